@@ -1,0 +1,43 @@
+from .arrays import Floats as Floats
+from .arrays import Mask as Mask
+from .atlas.names import Named as Named
+from .atlas.names import find_places as find_places
+from .atlas.names import require_places as require_places
+from .atlas.places import Atlas as Atlas
+from .atlas.places import Kind as Kind
+from .atlas.places import load_atlas as load_atlas
+from .encoding.checkpoints import read_tensors as read_tensors
+from .encoding.encoder import Encoder as Encoder
+from .encoding.encoder import Preprocessing as Preprocessing
+from .encoding.encoder import TextSide as TextSide
+from .encoding.hub import HubFiles as HubFiles
+from .errors import DataError as DataError
+from .errors import GeoclueError as GeoclueError
+from .errors import ModelError as ModelError
+from .errors import PhotoError as PhotoError
+from .errors import PluginError as PluginError
+from .errors import PriorError as PriorError
+from .errors import UsageError as UsageError
+from .evaluation.calibrating import calibrate as calibrate
+from .evaluation.datasets import Dataset as Dataset
+from .evaluation.datasets import read_dataset as read_dataset
+from .evaluation.evaluating import Evaluation as Evaluation
+from .evaluation.evaluating import evaluate as evaluate
+from .hookspecs import ClueSourceSpec as ClueSourceSpec
+from .hookspecs import EncoderSpec as EncoderSpec
+from .hookspecs import Passage as Passage
+from .hookspecs import PriorSpec as PriorSpec
+from .hookspecs import hookimpl as hookimpl
+from .locating.answer import Answer as Answer
+from .locating.answer import Failure as Failure
+from .locating.calibration import Calibration as Calibration
+from .locating.locator import Locator as Locator
+from .locating.priors import Prior as Prior
+from .locating.priors import PriorContext as PriorContext
+from .progress import Listener as Listener
+from .progress import listening as listening
+from .storage import remembered as remembered
+from .storage import revision_of as revision_of
+
+__version__: str
+DEFAULT_ENCODER: str

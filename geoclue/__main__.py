@@ -1,0 +1,5 @@
+"""`python -m geoclue`."""
+
+from geoclue.cli.main import main
+
+main()

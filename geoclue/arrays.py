@@ -1,0 +1,32 @@
+"""Array types and the few numeric helpers that every layer shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale the last axis to length one."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def softmax(log_weights: Floats) -> Floats:
+    """Turn the last axis into probabilities."""
+    weights: Floats = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """Indices of the `count` largest values, largest first."""
+    if count >= len(values):
+        return np.argsort(-values, kind="stable")
+    chosen = np.sort(np.argpartition(values, -count)[-count:])
+    return chosen[np.argsort(-values[chosen], kind="stable")]

@@ -1,0 +1,1 @@
+"""Places, names, borders and distances."""

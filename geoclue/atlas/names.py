@@ -1,0 +1,177 @@
+"""Finds groups, countries, regions, towns and sights by name."""
+
+import difflib
+import gzip
+import math
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+
+from geoclue.arrays import Mask
+from geoclue.atlas.places import FOLDER, Atlas, Kind, load_atlas
+from geoclue.atlas.spelling import fold
+from geoclue.errors import PriorError
+
+Level = Literal["group", "country", "region", "place"]
+_LEVELS: dict[str, Level] = {"g": "group", "c": "country", "r": "region", "p": "place"}
+_SUGGESTED_FROM_PEOPLE = 100_000
+
+
+@dataclass(frozen=True)
+class Named:
+    """Something in the shipped atlas that has a name."""
+
+    level: Level
+    number: int
+    """Its position among the atlas's groups, countries, regions or places."""
+
+    @property
+    def name(self) -> str:
+        atlas = load_atlas()
+        if self.level == "group":
+            return atlas.groups[self.number].names[0]
+        if self.level == "country":
+            return atlas.countries[self.number].name
+        if self.level == "region":
+            return atlas.regions[self.number].name
+        return atlas.names[self.number]
+
+    @property
+    def country(self) -> str | None:
+        """The code of the one country that it is or lies in."""
+        atlas = load_atlas()
+        if self.level == "country":
+            return atlas.countries[self.number].code
+        if self.level == "region":
+            return atlas.regions[self.number].country
+        return atlas.country_of(self.number).code if self.level == "place" else None
+
+    @property
+    def full_name(self) -> str:
+        """With its region and country, where it has them."""
+        atlas, parts = load_atlas(), [self.name]
+        if self.level == "place":
+            parts.append(atlas.region_of(self.number).name)
+        if self.country:
+            parts.append(atlas.countries[atlas.country_number[self.country]].name)
+        return ", ".join(name for name, _ in groupby(filter(None, parts)))
+
+    @property
+    def reach_km(self) -> float:
+        """How far a town's or sight's surroundings extend: from 25 km, to 50 for the largest."""
+        return min(50, max(25, round(0.016 * math.sqrt(load_atlas().population[self.number]))))
+
+    def covers(self, atlas: Atlas) -> Mask:
+        """Which places of `atlas`, which may be the user's own, belong to it."""
+        shipped = load_atlas()
+        if self.level == "group":
+            return atlas.in_group(shipped.groups[self.number])
+        if self.level == "place":
+            spot = shipped.lat[self.number], shipped.lon[self.number]
+            same_country = atlas.country == shipped.country[self.number]
+            return (atlas.km_from(*spot) <= self.reach_km) & same_country  # type: ignore[no-any-return]
+        inside: Mask = (atlas.country if self.level == "country" else atlas.region) == self.number
+        return inside
+
+
+def find_places(text: str) -> list[Named]:
+    """Everything that `text` may mean, the likeliest first. "Paris, Texas" narrows "Paris"."""
+    if found := _look_up(text):
+        return found
+    name, comma, rest = text.partition(",")
+    if not comma:
+        return []
+    atlas = load_atlas()
+    candidates = [named for named in _look_up(name) if named.level != "group"]
+    # "Georgia" after a comma may be either, so any reading that holds the place will do.
+    around = [area.covers(atlas) for area in find_places(rest)[:5]] if candidates else []
+    return [
+        named
+        for named in candidates
+        if any(
+            area[named.number] if named.level == "place" else area[named.covers(atlas)].mean() > 0.5
+            for area in around
+        )
+    ]
+
+
+def require_places(text: str) -> list[Named]:
+    """Like `find_places`, but an unknown name is an error that suggests others."""
+    if found := find_places(text):
+        return found
+    name, comma, rest = text.partition(",")
+    if comma and (elsewhere := _look_up(name)):
+        hint = f"It has {elsewhere[0].full_name}, but none in {rest.strip()!r}."
+    elif close := _suggest(name):
+        hint = f"Did you mean {' or '.join(close)}?"
+    else:
+        hint = "Name a continent, country, region or town of over 15,000 people."
+    raise PriorError(f"The atlas has no place named {text!r}. {hint}")
+
+
+def as_town(found: list[Named]) -> Named | None:
+    """The town or sight among the meanings of a name, unless an area is clearly what is meant.
+
+    "Kharkiv" and "Stockholm" name a region and a town inside it; "Washington" and "Georgia" name
+    areas, and towns that lie elsewhere.
+    """
+    if found[0].level == "place":
+        return found[0]
+    if found[0].level != "region":
+        return None
+    atlas = load_atlas()
+    towns = (named for named in found if named.level == "place")
+    return next((town for town in towns if atlas.region[town.number] == found[0].number), None)
+
+
+def find_country(text: str) -> str | None:
+    """The code of the country with this name or code."""
+    return next((named.country for named in _look_up(text) if named.level == "country"), None)
+
+
+def _suggest(text: str) -> list[str]:
+    """Well-known names that are spelt like `text`."""
+    atlas = load_atlas()
+    areas = [group.names[0] for group in atlas.groups] + [c.name for c in atlas.countries]
+    well_known = (atlas.population >= _SUGGESTED_FROM_PEOPLE) | (atlas.kind == Kind.SIGHT)
+    smaller = [atlas.names[place] for place in np.flatnonzero(well_known)]
+    smaller += [region.name for region in atlas.regions]
+    wanted = text.strip().lower()
+    found = []
+    for names, least_likeness in ((areas, 0.7), (smaller, 0.8)):
+        shown = {name.lower(): name for name in names}
+        found += [shown[n] for n in difflib.get_close_matches(wanted, shown, 3, least_likeness)]
+    return list(dict.fromkeys(found))[:3]
+
+
+def _look_up(name: str) -> list[Named]:
+    index, key = _index(), f"\n{fold(name)}\t".encode(errors="replace")
+    if (start := index.find(key)) < 0:
+        return []
+    entries = index[start + len(key) : index.index(b"\n", start + 1)].decode().split()
+    found = [(Named(_LEVELS[e[0].lower()], int(e[1:])), e[0].isupper()) for e in entries]
+    return [named for named, own_name in sorted(found, key=lambda pair: _rank(*pair))]
+
+
+def _rank(named: Named, own_name: bool) -> tuple[int, float]:
+    """Countries, then regions, then places; but a small region yields to a far larger city."""
+    atlas = load_atlas()
+    if named.level in ("group", "country"):
+        return (0 if own_name else 1), (named.level == "group")
+    if named.level == "region":
+        people = float(atlas.population[atlas.region == named.number].sum())
+        # Even under another of its names, a region comes before the town that it is named after.
+        people = 20 * people + 50_000 if own_name else 2 * people
+    else:
+        people = atlas.population[named.number] + 5000 * 4.0 ** atlas.fame[named.number]
+        people *= 1 if own_name else 0.2
+    return 2, -people
+
+
+@cache
+def _index() -> bytes:
+    """Lines of "name<tab>entries". Searching the bytes is far quicker than parsing them."""
+    return gzip.decompress((FOLDER / "names.txt.gz").read_bytes())

@@ -1,0 +1,63 @@
+"""An atlas made of the user's own candidate places."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from geoclue import storage, tables
+from geoclue.atlas import names
+from geoclue.atlas.borders import countries_at
+from geoclue.atlas.places import Atlas, Kind, load_atlas
+from geoclue.errors import DataError
+
+_COLUMNS = {
+    "name": ("name", "city", "place", "town", "label", "location"),
+    "latitude": tables.LATITUDE,
+    "longitude": tables.LONGITUDE,
+    "country": ("iso2", "country_code", "iso3", "country"),
+    "region": ("admin_name", "region", "state"),
+}
+
+
+def read_places(path: Path) -> Atlas:
+    """Each row becomes a place, with the region and terrain of the shipped place nearest to it."""
+    rows = tables.read_table(path, _COLUMNS, needed="name")
+    if not rows:
+        raise DataError(f"{path} lists no places.")
+    shipped = load_atlas()
+    lat, lon = np.array([row.position() or _look_up(row) for row in rows]).T
+    stated = [_country(row) for row in rows]
+    codes = np.array([s or found for s, found in zip(stated, countries_at(lat, lon), strict=True)])
+    nearest = np.zeros(len(rows), np.intp)
+    for code in np.unique(codes):
+        nearest[codes == code] = shipped.nearest_each(lat[codes == code], lon[codes == code], code)
+
+    labels = [row.cells["name"] for row in rows]
+    columns: dict[str, Any] = {name: column[nearest] for name, column in shipped.columns().items()}
+    columns |= {"id": np.arange(len(rows)), "parent": np.arange(len(rows)), "lat": lat, "lon": lon}
+    columns["kind"] = np.full(len(rows), Kind.TOWN, np.uint8)
+    key = storage.fingerprint(shipped.key, labels, lat.tolist(), lon.tolist(), nearest.tolist())
+    return replace(shipped, key=key, names=labels, **columns)
+
+
+def _country(row: tables.Row) -> str | None:
+    """The stated country. Lists have codes of their own (XW), so coordinates may settle it."""
+    if not row.cells["name"]:
+        raise row.error("the place has no name.")
+    return names.find_country(row.cells["country"]) if row.cells["country"] else None
+
+
+def _look_up(row: tables.Row) -> tuple[float, float]:
+    atlas = load_atlas()
+    given = ", ".join(filter(None, (row.cells[c] for c in ("name", "region", "country"))))
+    found = names.find_places(given)
+    if not found:
+        raise row.error(f"the atlas does not know {given!r}; give its latitude and longitude.")
+    place = names.as_town(found)
+    if place is None:  # An area stands at its most photographed place.
+        number = int(np.argmax(np.where(found[0].covers(atlas), atlas.photos, -1)))
+    else:
+        number = place.number
+    return float(atlas.lat[number]), float(atlas.lon[number])

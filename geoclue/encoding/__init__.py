@@ -1,0 +1,1 @@
+"""Views and text to embeddings: devices, the compiled runtime and caches."""

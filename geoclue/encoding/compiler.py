@@ -1,0 +1,140 @@
+"""Turns a torch tower into the fastest onnxruntime graph that still agrees with it."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+import onnxscript.optimizer
+import torch
+from numpy.typing import NDArray
+from onnx_ir.passes.common import RemoveUnusedNodesPass
+
+from geoclue import progress
+from geoclue.arrays import Floats, unit
+from geoclue.encoding import probes, quantize, sessions
+from geoclue.encoding.encoder import Encoder
+from geoclue.encoding.loading import first_line, load_quietly, quietly
+from geoclue.encoding.towers import Side, load_tower
+from geoclue.errors import ModelError
+
+SCALES_FILE = "scales.npz"
+# From fastest to most exact; "mixed" keeps the MLP output layers in fp32.
+PRECISIONS = ("int8", "mixed", "fp32")
+# A sound int8 graph scores about 0.995 on average and 0.98 on its worst photo; a broken one 0.8.
+# The check may have only one photo, so it allows for the worst.
+LEAST_MEAN_COSINE = 0.98
+
+Inputs = Sequence[NDArray[Any]]
+
+
+def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -> dict[str, Any]:
+    """Write the graph to `folder`, and return its precision and measured agreement."""
+    with progress.task(f"Compiling the {side} model for this machine (once)", 4) as advance:
+        tower = load_tower(encoder, side)
+        measuring, checking = _probe_inputs(encoder, side)
+        checking = [*samples, *checking]
+        with torch.inference_mode():
+            expected = np.stack([tower(torch.tensor(one[None]))[0].numpy() for one in checking])
+        advance(1)
+        exported = export(encoder, tower, measuring)
+        advance(1)
+        scales = _shipped_scales(encoder, exported) or measure_scales(exported, measuring, folder)
+        advance(1)
+        for precision in PRECISIONS:
+            _save(exported.clone(), precision, scales, folder)
+            session = sessions.open_compiled(folder)
+            found = np.stack([sessions.run(session, one) for one in checking])
+            del session  # Windows cannot overwrite a mapped file.
+            cosines = np.sum(unit(found) * unit(expected), axis=1)
+            # Generated inputs are the easier ones, and must not hide drift on the real ones.
+            cosine = float(
+                min(part.mean() for part in np.split(cosines, [len(samples)]) if part.size)
+            )
+            if cosine >= LEAST_MEAN_COSINE:
+                advance(1)
+                return {"precision": precision, "cosine": cosine}
+            progress.notice(f"In {precision}, {encoder.name} drifts here (cosine {cosine:.3f}).")
+    raise ModelError(f"The compiled {side} model of {encoder.name} disagrees with the original.")
+
+
+def export(encoder: Encoder, tower: torch.nn.Module, inputs: Inputs) -> ir.Model:
+    """An fp32 graph for one input at a time, of any length if the inputs' lengths differ."""
+    varies = len({len(one) for one in inputs}) > 1
+    example = torch.tensor(max(inputs, key=len)[None])
+    try:
+        with quietly():
+            program = torch.onnx.export(
+                tower,
+                (example,),
+                dynamic_shapes=({1: torch.export.Dim.DYNAMIC},) if varies else None,
+                opset_version=23,  # The first with attention as one operator.
+                verbose=False,
+            )
+            assert program is not None
+            # By default, large weights would be transposed again on every call.
+            onnxscript.optimizer.fold_constants(
+                program.model, input_size_limit=2**26, output_size_limit=2**26
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause = first_line(error.__cause__ or error)
+        raise ModelError(f"{encoder.name} cannot be compiled for the CPU: {cause}") from error
+    return program.model
+
+
+def measure_scales(exported: ir.Model, inputs: Inputs, scratch: Path) -> dict[str, Floats]:
+    """Run the fp32 graph on `inputs` and note what reaches each linear layer."""
+    model = exported.clone()
+    layers = list(quantize.linear_layers(model.graph))
+    if not layers:
+        return {}
+    sources = list(dict.fromkeys(layer.source for layer in layers))
+    model.graph.outputs[:] = sources
+    with TemporaryDirectory(dir=scratch) as temporary:
+        session = sessions.open_plain(_write(model, Path(temporary)))
+        seen: dict[ir.Value, list[Floats]] = {source: [] for source in sources}
+        for one in inputs:
+            for source, values in zip(sources, sessions.run_all(session, one), strict=True):
+                rows = values.reshape(-1, values.shape[-1])
+                seen[source].append(np.stack([np.abs(rows).max(axis=0), rows.mean(axis=0)]))
+        del session
+    return {layer.key: np.mean(seen[layer.source], axis=0) for layer in layers}
+
+
+def _probe_inputs(encoder: Encoder, side: Side) -> tuple[Inputs, Inputs]:
+    """Inputs to measure scales on, and different ones to check the result on."""
+    if side == "image":
+        views = probes.generated_views(encoder.preprocessing.size, count=6, seed=0)
+        return views[:4], views[4:]
+    assert encoder.text is not None
+    rows = load_quietly(encoder, partial(encoder.text.tokenize, probes.PROBE_TEXTS))
+    tokens = [np.array(ids, np.int64) for ids in rows]
+    return [ids for index, ids in enumerate(tokens) if index % 3], tokens[::3]
+
+
+def _shipped_scales(encoder: Encoder, exported: ir.Model) -> quantize.Scales | None:
+    if (path := encoder.shipped_file(SCALES_FILE)) is None:
+        return None
+    with np.load(path) as file:
+        keys = [layer.key for layer in quantize.linear_layers(exported.graph)]
+        return {key: file[key] for key in keys} if all(key in file for key in keys) else None
+
+
+def _save(model: ir.Model, precision: str, scales: quantize.Scales, folder: Path) -> None:
+    if precision != "fp32":
+        layers = quantize.linear_layers(model.graph)
+        chosen = [layer for layer in layers if precision == "int8" or not layer.narrows]
+        quantize.quantize(model, chosen, scales)
+    quantize.halve_vocabulary(model)
+    with TemporaryDirectory(dir=folder) as temporary:
+        sessions.optimize(_write(model, Path(temporary)), folder)
+
+
+def _write(model: ir.Model, folder: Path) -> Path:
+    RemoveUnusedNodesPass()(model)
+    path = folder / "plain.onnx"
+    ir.save(model, path, external_data="plain.bin")
+    return path

@@ -1,0 +1,88 @@
+"""Chooses where a tower runs."""
+
+from __future__ import annotations
+
+import platform
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
+
+from numpy.typing import NDArray
+
+from geoclue.arrays import Floats
+from geoclue.encoding.encoder import Encoder
+from geoclue.errors import ModelError, UsageError
+from geoclue.threads import allowed_cores
+
+if TYPE_CHECKING:
+    from geoclue.encoding.towers import Side
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
+
+# Importing torch and moving a model to the GPU takes about as long as one core needs for this
+# many photos of 224 pixels.
+_GPU_START_IN_PHOTOS_A_CORE = 40
+
+
+class Tower(Protocol):
+    """One side of an encoder on a device. It may be called from several threads."""
+
+    batch_size: int
+    precision: str
+
+    def embed(self, inputs: Sequence[NDArray[Any]], alone: bool) -> Floats: ...
+
+
+class Towers:
+    """Opens an encoder's towers when they are first needed, and keeps them."""
+
+    def __init__(self, encoder: Encoder, device: Device) -> None:
+        self.encoder = encoder
+        self._device = device
+        self._open: dict[tuple[Side, str], Tower] = {}
+
+    def tower(
+        self, side: Side, work: float, samples: Callable[[], Sequence[NDArray[Any]]] = tuple
+    ) -> Tower:
+        """The tower for a job as large as `work` photos of 224 pixels."""
+        device = choose_device(self._device, work)
+        if (side, device) not in self._open:
+            if device == "cpu":
+                from geoclue.encoding.cpu import CompiledTower
+
+                self._open[side, device] = CompiledTower(self.encoder, side, samples)
+            else:
+                from geoclue.encoding.gpu import TorchTower
+
+                self._open[side, device] = TorchTower(self.encoder, side, device)
+        return self._open[side, device]
+
+
+def require_device(name: str) -> None:
+    if name not in get_args(Device):
+        raise UsageError(f"There is no device {name!r}; there are {', '.join(get_args(Device))}.")
+
+
+def choose_device(asked: Device, work: float) -> str:
+    """`auto` takes a GPU only for work that repays starting it, and imports torch only then."""
+    if asked == "cpu":
+        return "cpu"
+    if asked == "auto":
+        likely = _likely_gpu() if work >= _GPU_START_IN_PHOTOS_A_CORE * allowed_cores() else None
+        return likely if likely and _is_available(likely) else "cpu"
+    if not _is_available(asked):
+        raise ModelError(f"torch finds no {asked} device on this machine; use --device cpu.")
+    return asked
+
+
+def _likely_gpu() -> str | None:
+    if sys.platform == "darwin" and platform.machine() == "arm64":
+        return "mps"
+    return "cuda" if shutil.which("nvidia-smi") else None
+
+
+def _is_available(device: str) -> bool:
+    from geoclue.encoding.gpu import is_available
+
+    return is_available(device)

@@ -1,0 +1,61 @@
+"""What an encoder plugin hands to the core. Nothing here loads weights."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from geoclue.storage import fingerprint
+
+if TYPE_CHECKING:
+    from torch.nn import Module
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """How a photo becomes the square that an image tower expects."""
+
+    size: int
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    resample: Literal["bilinear", "bicubic"]
+    short_side: int | None = None
+    """Scale the shorter side to this and crop the centre. None squashes the whole photo."""
+
+
+@dataclass(frozen=True)
+class TextSide:
+    """The half of an encoder that puts text in the same space as photos."""
+
+    tower: Callable[[], Module]
+    """Loads a module from token ids (batch, tokens) to vectors (batch, width)."""
+    tokenize: Callable[[Sequence[str]], list[list[int]]]
+    """Ids for each text, padded only if the tower needs a fixed length."""
+    logit_scale: Callable[[], float]
+    """What the model's training multiplied cosines by."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A model as torch modules. The core compiles them, runs them and caches their output."""
+
+    name: str
+    revision: str
+    """Changes whenever the weights do."""
+    preprocessing: Preprocessing
+    image_tower: Callable[[], Module]
+    """Loads a module from normalised pixels (batch, 3, size, size) to vectors (batch, width)."""
+    text: TextSide | None = None
+    shipped: Path | None = None
+    """A folder with files made for this encoder: scales, place embeddings, calibration."""
+
+    @property
+    def key(self) -> str:
+        """Names this model and its preprocessing in every cache and fitted file."""
+        return fingerprint(self.revision, self.preprocessing)
+
+    def shipped_file(self, name: str) -> Path | None:
+        path = self.shipped / name if self.shipped else None
+        return path if path and path.is_file() else None

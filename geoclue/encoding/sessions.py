@@ -1,0 +1,63 @@
+"""onnxruntime sessions, set up to start quickly."""
+
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+from numpy.typing import NDArray
+
+from geoclue.arrays import Floats
+from geoclue.threads import allowed_cores
+
+Session = onnxruntime.InferenceSession
+RUNTIME_VERSION: str = onnxruntime.__version__
+_GRAPH = "graph.onnx"
+_WEIGHTS = "weights.bin"
+
+# Some builds report usage to their maker unless told not to.
+onnxruntime.disable_telemetry_events()
+
+
+def optimize(plain: Path, folder: Path) -> None:
+    """Store the graph as this processor runs it, with packed weights that later runs only map."""
+    options = _options(allowed_cores())
+    options.optimized_model_filepath = str(folder / _GRAPH)
+    entry = options.add_session_config_entry
+    entry("session.optimized_model_external_initializers_file_name", _WEIGHTS)
+    entry("session.save_external_prepacked_constant_initializers", "1")
+    _open(plain, options)
+
+
+def open_compiled(folder: Path, threads: int | None = None) -> Session:
+    options = _options(threads or allowed_cores())
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return _open(folder / _GRAPH, options)
+
+
+def open_plain(path: Path) -> Session:
+    return _open(path, _options(allowed_cores()))
+
+
+def run_all(session: Session, one: NDArray[Any]) -> list[Floats]:
+    """Every output of the graph for one input, each with its batch axis."""
+    outputs: list[Floats] = session.run(None, {session.get_inputs()[0].name: one[None]})
+    return outputs
+
+
+def run(session: Session, one: NDArray[Any]) -> Floats:
+    """The vector for one input. In a batch, int8 rounding would depend on the other inputs."""
+    vector: Floats = run_all(session, one)[0][0]
+    return vector
+
+
+def _options(threads: int) -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # Errors are raised too, and reported once that way.
+    # Otherwise idle workers spin on after a run, on the cores that the next step needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options
+
+
+def _open(path: Path, options: onnxruntime.SessionOptions) -> Session:
+    return Session(str(path), options, providers=["CPUExecutionProvider"])

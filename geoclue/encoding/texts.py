@@ -1,0 +1,66 @@
+"""Text to unit vectors, each computed once."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+import numpy as np
+
+from geoclue import progress, storage
+from geoclue.arrays import Floats, unit
+from geoclue.encoding.devices import Towers
+from geoclue.encoding.encoder import Encoder, TextSide
+from geoclue.encoding.loading import load_quietly
+from geoclue.encoding.store import VectorStore
+from geoclue.errors import UsageError
+from geoclue.threads import map_in_order
+
+_TEXTS_A_PHOTO = 4  # How many texts cost about as much as one photo.
+_CHUNK = 32
+
+
+def text_side(encoder: Encoder) -> TextSide:
+    if encoder.text is None:
+        raise UsageError(
+            f"The encoder {encoder.name} has no text side, so it cannot compare a photo with "
+            "place names. It needs a trained --model; or choose another --encoder."
+        )
+    return encoder.text
+
+
+def logit_scale(encoder: Encoder) -> float:
+    """Reading it may need the whole model, so it is remembered."""
+    read = partial(load_quietly, encoder, text_side(encoder).logit_scale)
+    return float(storage.remembered(("logit scale", encoder.key), read))
+
+
+def embed_texts(towers: Towers, texts: Sequence[str], what: str = "text") -> Floats:
+    """One row for each text. `what` names them in the progress bar."""
+    side = text_side(towers.encoder)
+    distinct = list(dict.fromkeys(texts))
+    # The device follows the size of the request, not of its uncached part: the same call then
+    # always runs in the same precision.
+    tower = towers.tower("text", work=len(distinct) / _TEXTS_A_PHOTO)
+    with closing(VectorStore(f"texts-{towers.encoder.key}-{tower.precision}")) as store:
+        vectors = {text: vector for text in distinct if (vector := store.get(text)) is not None}
+        missing = [text for text in distinct if text not in vectors]
+        ids = load_quietly(towers.encoder, lambda: side.tokenize(missing)) if missing else []
+        tokens = [np.array(row, np.int64) for row in ids]
+
+        def embed(start: int) -> dict[str, Floats]:
+            found = tower.embed(tokens[start : start + _CHUNK], alone=len(missing) <= _CHUNK)
+            return dict(zip(missing[start : start + _CHUNK], found, strict=True))
+
+        with progress.task(f"Embedding {what}", len(missing)) as advance:
+            for chunk in map_in_order(embed, range(0, len(missing), _CHUNK)):
+                store.put(chunk)
+                vectors.update(chunk)
+                advance(len(chunk))
+    return unit(np.stack([vectors[text] for text in texts]))
+
+
+def embed_groups(towers: Towers, groups: Sequence[Sequence[str]], what: str) -> Floats:
+    """One row for each group of wordings of the same thing: their mean direction."""
+    vectors = embed_texts(towers, [text for group in groups for text in group], what)
+    starts = np.cumsum([0, *map(len, groups)])[:-1]
+    return unit(np.add.reduceat(vectors, starts))

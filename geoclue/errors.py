@@ -1,0 +1,29 @@
+"""Errors whose messages are written for users."""
+
+
+class GeoclueError(Exception):
+    """Base class: the message is one that a user can act on."""
+
+
+class UsageError(GeoclueError):
+    """The call itself was wrong, so running it again cannot help."""
+
+
+class PriorError(UsageError):
+    """A prior was not understood, or the priors leave no place."""
+
+
+class PhotoError(GeoclueError):
+    """A file cannot be read as a photo. The message is the cause, without the file's name."""
+
+
+class ModelError(GeoclueError):
+    """A model cannot be downloaded, loaded or run."""
+
+
+class PluginError(GeoclueError):
+    """Installed plugins clash, or one broke its contract."""
+
+
+class DataError(GeoclueError):
+    """A data set, table or stored file cannot be used."""

@@ -1,0 +1,1 @@
+"""Evidence to belief to answer, and the calibration that weighs the evidence."""

@@ -1,0 +1,80 @@
+"""The fitted numbers that turn evidence into honest probabilities, and the files that hold them."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from geoclue import progress, storage
+from geoclue.atlas.places import Atlas
+from geoclue.encoding.encoder import Encoder
+from geoclue.encoding.texts import logit_scale
+from geoclue.errors import DataError
+from geoclue.locating import prompts
+
+FORMAT = 1
+SHIPPED_FILE = "calibration.json"
+RADIUS_COVERAGE = 0.8
+
+
+@dataclass(frozen=True)
+class Calibration:
+    setup: str
+    """Names the encoder, atlas and prompts that it belongs to."""
+    weights: dict[str, dict[str, float]]
+    """For each kind of scene, the weight of each kind of evidence."""
+    temperature: float = 1.0
+    """Divides the summed evidence."""
+    radius_share: float = RADIUS_COVERAGE
+    """The share of belief whose radius holds the true spot 8 times in 10."""
+    fitted_on: dict[str, int] = field(default_factory=dict)
+    """Photos by data set; empty for a calibration that was never fitted."""
+
+    def save(self, path: Path | None = None) -> Path:
+        """Without a path, it is stored where later runs with the same set-up will use it."""
+        path = path or _user_file(self.setup)
+        with storage.replacing(path) as draft:
+            draft.write_text(json.dumps({"format": FORMAT} | asdict(self), indent=1) + "\n")
+        return path
+
+
+def setup_of(encoder: Encoder, atlas: Atlas) -> str:
+    return storage.fingerprint(encoder.key, atlas.key, prompts.VERSION)
+
+
+def choose(encoder: Encoder, atlas: Atlas) -> Calibration:
+    """The user's own calibration for this set-up, else the encoder's, else one never fitted."""
+    setup = setup_of(encoder, atlas)
+    if (own := _user_file(setup)).exists():
+        calibration = _read(own)
+        progress.notice(f"Using your calibration on {', '.join(calibration.fitted_on)}: {own}")
+        return calibration
+    shipped = encoder.shipped_file(SHIPPED_FILE)
+    if shipped and (calibration := _read(shipped)).setup == setup:
+        return calibration
+    return unfitted(encoder, atlas)
+
+
+def unfitted(encoder: Encoder, atlas: Atlas) -> Calibration:
+    """The model's own logit scale, shared between a place's name and its country's."""
+    scale = logit_scale(encoder)
+    weights = {"place name": 0.6 * scale, "country name": 0.4 * scale, "photos": 1.0}
+    return Calibration(setup_of(encoder, atlas), dict.fromkeys(prompts.SCENES, weights))
+
+
+def _user_file(setup: str) -> Path:
+    return storage.folder("data") / "calibrations" / f"{setup}.json"
+
+
+def _read(path: Path) -> Calibration:
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored.pop("format")) != FORMAT:
+            raise DataError(f"{path} has format {version}, which needs a newer geoclue.")
+        calibration = Calibration(**stored)
+        numbers = [w for scene in prompts.SCENES for w in calibration.weights[scene].values()]
+        if not all(map(math.isfinite, [*numbers, math.log(calibration.temperature)])):
+            raise ValueError("a weight is not a number")
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise DataError(f"{path} is damaged ({error}); remove it or calibrate again.") from error
+    return calibration

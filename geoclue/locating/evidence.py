@@ -1,0 +1,138 @@
+"""Everything that bears on a photo, as vectors over the places, and their weighted sum."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from geoclue.arrays import Floats, Ints, softmax
+from geoclue.atlas.places import Atlas, Kind
+from geoclue.encoding.devices import Towers
+from geoclue.locating import prompts
+from geoclue.locating.calibration import Calibration
+from geoclue.locating.name_vectors import NameVectors
+
+_SCENE_SHARPNESS = 100  # About what CLIP-like models are trained with.
+# An image that shows no scene leaves only how much each place is photographed.
+_BLANK_WEIGHTS = {"photos": 0.9}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    name: str
+    """Its weight has this name in a calibration. Evidence with no weight moves nothing."""
+    values: Floats
+    by: Ints | None = None
+    """For each place, which of the values is its own. None if there is one value a place."""
+
+    def at(self, places: Ints | slice) -> Floats:
+        return self.values[places if self.by is None else self.by[places]]
+
+
+@dataclass(frozen=True)
+class PhotoEvidence:
+    scenes: Floats
+    """The probability of each of `prompts.SCENES`, and last of showing no scene."""
+    items: list[Evidence]
+
+    @property
+    def is_blank(self) -> bool:
+        return bool(self.scenes[-1] > 0.5)
+
+
+class EvidenceReader:
+    """Reads the evidence that a photo's embedding holds about the places of an atlas."""
+
+    def __init__(self, towers: Towers, atlas: Atlas) -> None:
+        self.atlas = atlas
+        self.names = NameVectors(towers, atlas)
+
+    def read(self, vectors: Floats, priors: list[Floats]) -> list[PhotoEvidence]:
+        atlas, general = self.atlas, self.names.general
+        regions, places = self.names.to_places(vectors, priors)
+        columns = [
+            ("place name", places, None),
+            ("region name", regions, atlas.region),
+            ("country name", vectors @ general["countries"].T, atlas.country),
+            ("climate", vectors @ general["climates"].T, self.climate_of_place),
+        ]
+        if (countryside := self.names.to_countryside(vectors)) is not None:
+            columns.append(("countryside", countryside, atlas.region))
+        starts = np.cumsum([0, *map(len, prompts.SCENES.values())])
+        wordings = softmax(_SCENE_SHARPNESS * vectors @ general["scenes"].T)
+        return [
+            PhotoEvidence(scenes, [Evidence(name, rows[n], by) for name, rows, by in columns])
+            for n, scenes in enumerate(np.add.reduceat(wordings, starts, axis=1))
+        ]
+
+    def likeness_to_text(self, vector: Floats) -> Floats:
+        """How much a text resembles each place's region, in deviations from the mean."""
+        regions = self.names.to_countryside(vector)
+        if regions is None:
+            regions = self.names.to_regions(vector)
+        deviations: Floats = (regions[0] - regions.mean()) / regions.std()
+        return deviations[self.atlas.region]
+
+    @cached_property
+    def background(self) -> list[Evidence]:
+        """Where people take photos: the evidence that is the same for every photo."""
+        atlas = self.atlas
+        country_photos = np.bincount(atlas.country, atlas.photos, len(atlas.countries))
+        country_places = np.bincount(atlas.country, minlength=len(atlas.countries))
+        columns = {
+            "photos": np.log(atlas.photos + 0.1),
+            "photos nearby": np.log1p(atlas.photos_nearby),
+            "country's photos": np.log(country_photos + 5)[atlas.country],
+            "country's places": np.log1p(country_places)[atlas.country],
+            "population": np.log1p(atlas.population / 5000),
+            "land area": np.log1p(atlas.area_km2 / 200),
+            "fame": atlas.fame,
+            "sight": atlas.kind == Kind.SIGHT,
+            "rural": atlas.kind == Kind.RURAL,
+            "uninhabited": (atlas.kind == Kind.RURAL) & (atlas.climate == b"EF"),
+        }
+        return [Evidence(name, values.astype(np.float32)) for name, values in columns.items()]
+
+    @cached_property
+    def climate_of_place(self) -> Ints:
+        numbers = np.zeros(len(self.atlas), np.intp)
+        for number, start in sorted(enumerate(prompts.CLIMATES), key=lambda pair: len(pair[1])):
+            numbers[np.strings.startswith(self.atlas.climate, start.encode())] = number
+        return numbers
+
+
+class Scales:
+    """Sums evidence with a calibration's weights, mixed by the kind of scene."""
+
+    def __init__(self, calibration: Calibration, background: list[Evidence]) -> None:
+        self._by_scene = [
+            {name: w / calibration.temperature for name, w in calibration.weights[scene].items()}
+            for scene in prompts.SCENES
+        ] + [_BLANK_WEIGHTS]
+        weights = np.array([self._weights(item.name) for item in background], np.float32)
+        self._background = weights.T @ np.stack([item.values for item in background])
+
+    @cached_property
+    def before_photo(self) -> Floats:
+        """Log-weights for a photo not yet seen: the mean belief over the kinds of scene."""
+        log_weights: Floats = np.log(softmax(self._background[:-1].astype(np.float64)).mean(axis=0))
+        return log_weights
+
+    def background(self, photo: PhotoEvidence) -> Floats:
+        """Log-weights from the kind of scene alone."""
+        mixed: Floats = photo.scenes @ self._background
+        return mixed
+
+    def weight(self, name: str, photo: PhotoEvidence) -> float:
+        return float(photo.scenes @ self._weights(name))
+
+    def total(self, photo: PhotoEvidence) -> Floats:
+        total = self.background(photo)
+        for item in photo.items:
+            if weight := self.weight(item.name, photo):
+                weighted = np.float32(weight) * item.values
+                total += weighted if item.by is None else weighted.take(item.by)
+        return total
+
+    def _weights(self, name: str) -> list[float]:
+        return [weights.get(name, 0.0) for weights in self._by_scene]

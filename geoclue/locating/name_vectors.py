@@ -1,0 +1,175 @@
+"""Embeddings of the atlas's names: shipped with an encoder, or made as they are needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geoclue import storage
+from geoclue.arrays import Floats, Ints, largest
+from geoclue.atlas.places import Atlas, Kind, load_atlas
+from geoclue.encoding.devices import Towers
+from geoclue.encoding.texts import embed_groups, embed_texts, logit_scale
+from geoclue.locating import prompts
+
+SHIPPED_FILE = "places.npz"
+# Small enough that each block, widened to floats, stays in the processor's cache.
+_BLOCK_ROWS = 512
+# Without shipped vectors, each photo gets these many places from each of these many countries.
+_SHORTLIST_COUNTRIES, _SHORTLIST_PLACES = 3, 120
+# A list of the user's own that is no longer than this is embedded whole.
+_WHOLE_LIST = 2000
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Many vectors, as one byte for each of their main directions."""
+
+    mean: Floats
+    basis: Floats
+    codes: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, vectors: Floats, directions: int) -> "Packed":
+        mean = vectors.mean(axis=0)
+        centred = vectors - mean
+        basis = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :directions]
+        values = centred @ basis
+        step = np.abs(values).max(axis=0) / 127
+        return cls(mean, basis * step, np.round(values / step).astype(np.int8))
+
+    def likeness(self, vectors: Floats) -> Floats:
+        """Cosines of shape (len(vectors), rows)."""
+        projected = (vectors @ self.basis).T
+        found = np.empty((len(self.codes), len(vectors)), np.float32)
+        for start in range(0, len(self.codes), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            np.matmul(self.codes[rows].astype(np.float32), projected, out=found[rows])
+        cosines: Floats = np.add(found.T, (vectors @ self.mean)[:, None], order="C")
+        return cosines
+
+
+class NameVectors:
+    """Likeness of photos to scenes, climates, countries, regions and places."""
+
+    def __init__(self, towers: Towers, atlas: Atlas) -> None:
+        self._towers, self._atlas = towers, atlas
+        self._shipped: dict[str, Any] = {}
+        if path := towers.encoder.shipped_file(SHIPPED_FILE):
+            with np.load(path) as file:
+                if file["setup"] == _setup(towers):
+                    self._shipped = dict(file)
+        self._shortlists: dict[bytes, Floats] = {}
+
+    @cached_property
+    def general(self) -> dict[str, Floats]:
+        """The vectors of scenes, climates and countries."""
+        if self._shipped:
+            return {name: self._shipped[name].astype(np.float32) for name in _GENERAL}
+        return {name: embed(self._towers) for name, embed in _GENERAL.items()}
+
+    def to_countryside(self, vectors: Floats) -> Floats | None:
+        """By region. Too many to embed on demand, so None without shipped vectors."""
+        return self._packed("countryside").likeness(vectors) if self._shipped else None
+
+    def to_regions(self, vectors: Floats) -> Floats:
+        if self._shipped:
+            return self._packed("regions").likeness(vectors)
+        return vectors @ self._regions.T
+
+    def to_places(self, vectors: Floats, log_weights: list[Floats]) -> tuple[Floats, Floats]:
+        """By region and by place. A place without a vector of its own takes its region's.
+
+        `log_weights` is each photo's prior, which decides what is worth embedding.
+        """
+        atlas = self._atlas
+        regions = self.to_regions(vectors)
+        places = np.take(regions, atlas.region, axis=1)
+        if self._shipped and atlas.key == load_atlas().key:
+            named = self._packed("places").likeness(vectors)
+            places[:, : named.shape[1]] = named  # The atlas lists its rural cells last.
+            return regions, places
+        for vector, row, prior in zip(vectors, places, log_weights, strict=True):
+            for shortlist in self._shortlist(vector, prior):
+                row[shortlist] = self._embed(shortlist) @ vector
+        return regions, places
+
+    def _packed(self, name: str) -> Packed:
+        mean, basis, codes = (
+            self._shipped[f"{name}_{part}"] for part in ("mean", "basis", "codes")
+        )
+        return Packed(mean, basis, codes)
+
+    @cached_property
+    def _regions(self) -> Floats:
+        texts = [prompts.for_region(self._atlas, n) for n in range(len(self._atlas.regions))]
+        return embed_texts(self._towers, texts, "region names (once)")
+
+    @cached_property
+    def _logit_scale(self) -> float:
+        return logit_scale(self._towers.encoder)
+
+    def _shortlist(self, vector: Floats, prior: Floats) -> list[Ints]:
+        """Follows from the photo and the prior alone, so what is cached cannot change an answer.
+
+        It is drawn country by country, so that later photos there find their names embedded.
+        """
+        atlas = self._atlas
+        if len(atlas) <= _WHOLE_LIST:
+            return [np.arange(len(atlas))]
+        renown = (atlas.photos + 0.1) * (1 + atlas.fame) + atlas.population / 100_000
+        weight = renown * np.exp(prior - prior.max())
+        with np.errstate(divide="ignore"):
+            scores = np.log(np.bincount(atlas.country, weight, len(atlas.countries)))
+        scores += self._logit_scale * (self.general["countries"] @ vector)
+        shortlists = []
+        for country in largest(scores, _SHORTLIST_COUNTRIES):
+            own = np.flatnonzero(
+                (atlas.country == country) & (atlas.kind != Kind.RURAL) & (weight > 0)
+            )
+            if len(own):
+                shortlists.append(own[largest(weight[own], _SHORTLIST_PLACES)])
+        return shortlists
+
+    def _embed(self, places: Ints) -> Floats:
+        if (key := places.tobytes()) not in self._shortlists:
+            texts = [prompts.for_place(self._atlas, place) for place in places]
+            self._shortlists[key] = embed_texts(self._towers, texts, "place names")
+        return self._shortlists[key]
+
+
+def write_shipped(towers: Towers, path: Path, directions: int) -> None:
+    """Embed every name of the atlas, for an encoder to ship."""
+    atlas = load_atlas()
+    regions = range(len(atlas.regions))
+    texts = {
+        "regions": [prompts.for_region(atlas, number) for number in regions],
+        "countryside": [prompts.for_countryside(atlas, number) for number in regions],
+        "places": [prompts.for_place(atlas, p) for p in np.flatnonzero(atlas.kind != Kind.RURAL)],
+    }
+    arrays: dict[str, Any] = {
+        name: embed(towers).astype(np.float16) for name, embed in _GENERAL.items()
+    }
+    for name, lines in texts.items():
+        packed = Packed.of(embed_texts(towers, lines, name), directions)
+        arrays |= {f"{name}_{part}": values for part, values in vars(packed).items()}
+    with storage.replacing(path) as draft:
+        np.savez(draft, setup=_setup(towers), **arrays)
+
+
+def _setup(towers: Towers) -> str:
+    return storage.fingerprint(towers.encoder.key, load_atlas().key, prompts.VERSION)
+
+
+_SCENES = [*(text for texts in prompts.SCENES.values() for text in texts), *prompts.BLANK]
+_GENERAL: dict[str, Callable[[Towers], Floats]] = {
+    "scenes": lambda towers: embed_texts(towers, _SCENES, "kinds of scene"),
+    "climates": lambda towers: embed_texts(towers, prompts.for_climates(), "climates"),
+    "countries": lambda towers: embed_groups(
+        towers, prompts.for_countries(load_atlas()), "country names (once)"
+    ),
+}

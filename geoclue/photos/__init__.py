@@ -1,0 +1,1 @@
+"""Photo files to upright sRGB views, and what the files say of themselves."""

@@ -1,0 +1,68 @@
+"""Work spread over the cores that this process may use."""
+
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BATCH_ITEMS, _BATCH_SECONDS = 32, 1.0
+_CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+@cache
+def allowed_cores() -> int:
+    """Cores left by the affinity mask and a container's quota, which can be far below the host's."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = cores or 1
+    if os.access(_CONTAINER_QUOTA, os.R_OK):
+        quota, period = _CONTAINER_QUOTA.read_text().split()
+        if quota != "max":
+            cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on one thread a core, reading only a little ahead so that memory stays flat."""
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(allowed_cores())
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) >= 3 * allowed_cores():
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_timely_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Batches for speed, cut short when items come slowly so that results keep flowing."""
+    batch: list[Item] = []
+    started = time.monotonic()
+    for item in items:
+        batch.append(item)
+        if len(batch) == _BATCH_ITEMS or time.monotonic() - started > _BATCH_SECONDS:
+            yield batch
+            batch, started = [], time.monotonic()
+    if batch:
+        yield batch
+
+
+def one_blas_thread(wanted: bool) -> AbstractContextManager[object]:
+    """numpy's idle BLAS threads spin, on cores that the inference streams need."""
+    if not wanted:
+        return nullcontext()
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit

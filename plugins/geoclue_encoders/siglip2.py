@@ -1,0 +1,57 @@
+"""The default encoder. Its settings are spelt out, so that a compiled run reads no model file."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import geoclue_weights
+from geoclue import Encoder, EncoderSpec, HubFiles, Preprocessing, TextSide
+from geoclue_encoders import hf
+
+FILES = HubFiles(
+    "google/siglip2-base-patch16-224",
+    required=("config.json", "tokenizer.model", "model.safetensors"),
+    revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    licence="Apache-2.0",
+    megabytes=1505,
+)
+_TOKENS, _END, _PAD = 64, 1, 0
+_LOGIT_SCALE = 112.67
+
+
+def load() -> Encoder:
+    return Encoder(
+        name="siglip2",
+        revision=FILES.revision,
+        preprocessing=Preprocessing(224, (0.5,) * 3, (0.5,) * 3, "bilinear"),
+        image_tower=lambda: hf.load_tower(FILES.fetch(), "image"),
+        text=TextSide(
+            lambda: hf.load_tower(FILES.fetch(), "text"), _tokenize, lambda: _LOGIT_SCALE
+        ),
+        shipped=geoclue_weights.FOLDER / "siglip2",
+    )
+
+
+SPEC = EncoderSpec(
+    "siglip2",
+    "The default: small, quick and free for any use",
+    "Apache-2.0",
+    load=lambda _: load(),
+    megabytes=FILES.megabytes,
+    accuracy="measured: see docs/accuracy.md",
+    is_downloaded=FILES.is_downloaded,
+)
+
+
+def _tokenize(texts: Sequence[str]) -> list[list[int]]:
+    # The model was trained on lower case, and it uses the padding as working space.
+    pieces = _sentencepiece().encode([text.lower() for text in texts])
+    return [[*ids[: _TOKENS - 1], _END, *[_PAD] * _TOKENS][:_TOKENS] for ids in pieces]
+
+
+@cache
+def _sentencepiece() -> Any:
+    """Gives the same ids as tokenizer.json, and loads ten times faster."""
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(model_file=str(FILES.fetch() / "tokenizer.model"))
