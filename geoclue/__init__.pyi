@@ -1,11 +1,19 @@
 from .arrays import Floats as Floats
 from .arrays import Mask as Mask
+from .atlas.borders import countries_at as countries_at
+from .atlas.geometry import inside_rings as inside_rings
 from .atlas.names import Named as Named
+from .atlas.names import as_town as as_town
 from .atlas.names import find_places as find_places
 from .atlas.names import require_places as require_places
 from .atlas.places import Atlas as Atlas
+from .atlas.places import Country as Country
 from .atlas.places import Kind as Kind
 from .atlas.places import load_atlas as load_atlas
+from .atlas.spelling import fold as fold
+from .atlas.terrain import TERRAINS as TERRAINS
+from .clues.importing import ImportReport as ImportReport
+from .clues.importing import import_clues as import_clues
 from .encoding.checkpoints import read_tensors as read_tensors
 from .encoding.encoder import Encoder as Encoder
 from .encoding.encoder import Preprocessing as Preprocessing
@@ -23,6 +31,7 @@ from .evaluation.datasets import Dataset as Dataset
 from .evaluation.datasets import read_dataset as read_dataset
 from .evaluation.evaluating import Evaluation as Evaluation
 from .evaluation.evaluating import evaluate as evaluate
+from .hookspecs import ClueRequest as ClueRequest
 from .hookspecs import ClueSourceSpec as ClueSourceSpec
 from .hookspecs import EncoderSpec as EncoderSpec
 from .hookspecs import Passage as Passage
@@ -30,6 +39,7 @@ from .hookspecs import PriorSpec as PriorSpec
 from .hookspecs import hookimpl as hookimpl
 from .locating.answer import Answer as Answer
 from .locating.answer import Failure as Failure
+from .locating.answer import Verification as Verification
 from .locating.calibration import Calibration as Calibration
 from .locating.locator import Locator as Locator
 from .locating.priors import Prior as Prior
@@ -38,6 +48,8 @@ from .progress import Listener as Listener
 from .progress import listening as listening
 from .storage import remembered as remembered
 from .storage import revision_of as revision_of
+from .tables import read_table as read_table
+from .tables import read_text as read_text
 
 __version__: str
 DEFAULT_ENCODER: str

@@ -24,6 +24,11 @@ def softmax(log_weights: Floats) -> Floats:
     return weights
 
 
+def totals(by: Ints, values: Floats, least_length: int = 0) -> Floats:
+    """The sum of the values that have each number in `by`."""
+    return np.bincount(by, values, least_length).astype(float, copy=False)
+
+
 def largest(values: Floats, count: int) -> Ints:
     """Indices of the `count` largest values, largest first."""
     if count >= len(values):

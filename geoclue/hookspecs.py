@@ -6,9 +6,9 @@ version that it was written for.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -61,11 +61,30 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class ClueRequest:
+    """What a user asked of a clue source."""
+
+    location: str | None = None
+    """A path or a name."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """The source counts here what it leaves out, by reason, for the user to see."""
+
+
+@dataclass(frozen=True)
 class ClueSourceSpec(Spec):
-    read: Callable[[str | None], Iterable[Passage]]
-    """Given the path or name that the user typed, if any."""
-    shipped: Path | None = None
-    """A folder with this source's clues already tagged, and perhaps embedded."""
+    read: Callable[[ClueRequest], Iterable[Passage]]
+    """Raises `DataError` for something that it cannot read."""
+    options: tuple[str, ...] = ()
+    """The names that it takes in `ClueRequest.options`."""
+    model_written: bool = False
+    """Said beside every clue that is shown."""
+    is_chatter: bool = False
+    """For talk that is mostly not about clues: a sentence must then name something visible, and
+    an import stops at a default number."""
+    revision: Callable[[], str] | None = None
+    """For a source that needs no location: a quick digest of its text, so that its clues can
+    ship ready-made."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ _CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 @cache
 def allowed_cores() -> int:
-    """Cores left by the affinity mask and a container's quota, which can be far below the host's."""
+    """Cores left by the affinity mask and a container's quota, often far below the host's."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cores = cores or 1
     if os.access(_CONTAINER_QUOTA, os.R_OK):

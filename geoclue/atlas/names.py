@@ -17,6 +17,7 @@ from geoclue.errors import PriorError
 
 Level = Literal["group", "country", "region", "place"]
 _LEVELS: dict[str, Level] = {"g": "group", "c": "country", "r": "region", "p": "place"}
+_SPELT_OUT_UP_TO = 8
 _SUGGESTED_FROM_PEOPLE = 100_000
 
 
@@ -58,6 +59,20 @@ class Named:
         if self.country:
             parts.append(atlas.countries[atlas.country_number[self.country]].name)
         return ", ".join(name for name, _ in groupby(filter(None, parts)))
+
+    @property
+    def in_words(self) -> str:
+        """What it covers, for a user to check."""
+        atlas = load_atlas()
+        if self.level == "place":
+            return f"{self.full_name}, and {self.reach_km:g} km around it"
+        if self.level == "region":
+            return f"the region {self.full_name}"
+        if self.level == "group" and (codes := atlas.groups[self.number].countries):
+            if len(codes) > _SPELT_OUT_UP_TO:
+                return f"{self.name}: {', '.join(codes)}"
+            return ", ".join(sorted(atlas.countries[atlas.country_number[c]].name for c in codes))
+        return self.name
 
     @property
     def reach_km(self) -> float:
@@ -125,6 +140,11 @@ def as_town(found: list[Named]) -> Named | None:
     atlas = load_atlas()
     towns = (named for named in found if named.level == "place")
     return next((town for town in towns if atlas.region[town.number] == found[0].number), None)
+
+
+def every_name() -> frozenset[str]:
+    """Folded, for callers that test many words before they look any up."""
+    return frozenset(line.partition("\t")[0] for line in _index().decode().split("\n"))
 
 
 def find_country(text: str) -> str | None:

@@ -131,7 +131,8 @@ class Atlas:
         candidates = own if len(own) else np.arange(len(self))
         points = self.points[candidates]
         spots = np.array_split(to_points(lat, lon), 1 + len(lat) // 100)
-        return candidates[np.concatenate([(some @ points.T).argmax(axis=1) for some in spots])]
+        closest: Ints = np.concatenate([(some @ points.T).argmax(axis=1) for some in spots])
+        return candidates[closest]
 
     def columns(self) -> dict[str, NDArray[Any]]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -18,13 +18,15 @@ def calibrate(
         typer.Option(metavar="FILE", help="Write it here, and leave later runs as they are."),
     ] = None,
     encoder: options.Encoder = geoclue.DEFAULT_ENCODER,
+    clues: options.Clues = None,
     places: options.Places = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
 ) -> None:
     """Fit the weights, temperature and radius on labelled photos.
 
-    Later runs with the same encoder and places use the result. Rows of the split named test are
+    Later runs with the same encoder and places use the result, and count the clues it was fitted
+    with as evidence. Rows of the split named test are
     left out, unless --split asks for them.
 
     \b
@@ -32,7 +34,9 @@ def calibrate(
       geoclue calibrate my-photos --split val
     """
     read = [geoclue.read_dataset(dataset, split) for dataset in datasets]
-    locator = geoclue.Locator(encoder, places=places, device=device, cache=not no_cache)
+    locator = geoclue.Locator(
+        encoder, clues=clues, places=places, device=device, cache=not no_cache
+    )
     fitted = geoclue.calibrate(locator, read if split else [d.without_test() for d in read])
     path = fitted.save(out)
     summary = (

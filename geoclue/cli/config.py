@@ -7,7 +7,7 @@ from geoclue.errors import UsageError
 
 
 def defaults_for(program: Any) -> dict[str, dict[str, Any]]:
-    """By command. A key at the top serves every command that has the option; a table, only its own."""
+    """By command. A key at the top serves each command that has the option; a table, its own."""
     path = storage.folder("config") / "config.toml"
     if not path.exists():
         return {}
@@ -20,6 +20,7 @@ def defaults_for(program: Any) -> dict[str, dict[str, Any]]:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from error
     options = {name: _options(command) for name, command in program.commands.items()}
+    options["clues"] = _options(program.commands["clues"].commands["import"])
     defaults: dict[str, dict[str, Any]] = {name: {} for name in options}
     general = [(list(options), k, v) for k, v in settings.items() if not isinstance(v, dict)]
     own = [
@@ -39,6 +40,7 @@ def defaults_for(program: Any) -> dict[str, dict[str, Any]]:
             raise UsageError(f"{path} sets {key} to {value!r}, which {flag} does not take.")
         for name, option in fitting:
             defaults[name][option.name] = _as_typed(option, value)
+    defaults["clues"] = {"import": defaults["clues"]}
     return defaults
 
 

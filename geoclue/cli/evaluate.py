@@ -17,11 +17,14 @@ def evaluate(
         typer.Option(help="hierarchical is the recipe of Pixels to Places: country, then city."),
     ] = "geoclue",
     simulate: Annotated[
-        Literal["continent", "country"] | None,
-        typer.Option(help="A simulated user who knows this much of the truth."),
+        Literal["continent", "country", "terrain", "describe", "claims"] | None,
+        typer.Option(
+            help="A simulated user who knows this much of the truth; claims tests verify."
+        ),
     ] = None,
     form: options.TableOrJson = "table",
     encoder: options.Encoder = geoclue.DEFAULT_ENCODER,
+    clues: options.Clues = None,
     places: options.Places = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
@@ -34,7 +37,9 @@ def evaluate(
     """
     from geoclue.reports import figures, formats
 
-    locator = geoclue.Locator(encoder, places=places, device=device, cache=not no_cache)
+    locator = geoclue.Locator(
+        encoder, clues=clues, places=places, device=device, cache=not no_cache
+    )
     evaluation = geoclue.evaluate(locator, geoclue.read_dataset(dataset, split), method, simulate)
     for failure in evaluation.failures:
         console.complain(f"{failure.file}: {failure.error}")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from geoclue import __version__, progress
-from geoclue.cli import calibrate, config, console, evaluate, listings, predict
+from geoclue.cli import calibrate, clues, config, console, evaluate, listings, predict, verify
 from geoclue.errors import GeoclueError, UsageError
 
 app = typer.Typer(
@@ -18,8 +18,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(predict.predict)
+app.command()(verify.verify)
 app.command("eval")(evaluate.evaluate)
 app.command()(calibrate.calibrate)
+app.add_typer(clues.app, name="clues")
 app.command()(listings.plugins)
 app.command()(listings.models)
 

@@ -8,6 +8,15 @@ from typer import Argument, Option
 Encoder = Annotated[
     str, Option("--encoder", metavar="NAME", help="The model; `geoclue models` lists them.")
 ]
+Clues = Annotated[
+    list[str] | None,
+    Option(
+        "--clues",
+        metavar="SOURCE",
+        help="The clues that explain answers: guide (the default), an imported set, a file, or "
+        "none. May be repeated.",
+    ),
+]
 Places = Annotated[
     Path | None,
     Option("--places", metavar="FILE", help="A CSV of candidate places to use, not the atlas."),

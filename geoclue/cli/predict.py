@@ -25,6 +25,7 @@ def predict(
     form: options.Format = None,
     output: options.Output = None,
     encoder: options.Encoder = geoclue.DEFAULT_ENCODER,
+    clues: options.Clues = None,
     places: options.Places = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
@@ -36,7 +37,9 @@ def predict(
       geoclue predict photo.jpg --prior Sweden
       geoclue predict holiday/ --format jsonl --output places.jsonl
     """
-    locator = geoclue.Locator(encoder, places=places, device=device, cache=not no_cache)
+    locator = geoclue.Locator(
+        encoder, clues=clues, places=places, device=device, cache=not no_cache
+    )
     results = locator.predict_many(
         require_photos(photos), priors=prior or (), exclude=exclude or (), top=top
     )
@@ -51,7 +54,7 @@ def require_photos(photos: list[str] | None) -> list[str]:
 
 
 def deliver(results: Iterable[Answer | Failure], form: str | None, output: Path | None) -> None:
-    """Write results as they come. A failed photo gets a line on stderr and makes the exit code 1."""
+    """Write results as they come. A failed photo gets a line on stderr, and exit code 1."""
     from geoclue.reports.formats import FORMATS
 
     failed = answered = False

@@ -1,6 +1,7 @@
 """Model files from the Hugging Face Hub: the only code that uses the network."""
 
 import io
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,7 @@ class HubFiles:
         from huggingface_hub.utils import logging as hub_logging
         from tqdm import tqdm
 
-        hub_logging.set_verbosity_error()
+        hub_logging.set_verbosity(logging.ERROR)
         info = model_info(self.repo, revision=self.revision, files_metadata=True, timeout=30)
         sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
         # Required files come last, so that having them all means the download finished.
@@ -76,7 +77,7 @@ class HubFiles:
             progress.notice(f"Downloading {self.repo} once ({size}; licence: {licence}).")
         with progress.task(f"Downloading {self.repo}", total or None) as advance:
 
-            class Relay(tqdm):  # type: ignore[misc]
+            class Relay(tqdm):  # type: ignore[type-arg]
                 def __init__(self, *_: Any, **options: Any) -> None:
                     super().__init__(total=options.get("total"), file=io.StringIO())
 
@@ -92,8 +93,8 @@ class HubFiles:
         if status in (401, 403, 404):
             return (
                 f"The Hub refused {self.repo} (HTTP {status}). Check the name. If the model is "
-                "gated, accept its terms on huggingface.co and run `hf auth login`; if this network "
-                "blocks it, copy the Hugging Face cache (HF_HOME) from a machine that has it."
+                "gated, accept its terms on huggingface.co and run `hf auth login`; if this "
+                "network blocks it, copy the Hugging Face cache (HF_HOME) from elsewhere."
             )
         cause = first_line(error)
         return (

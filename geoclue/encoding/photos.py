@@ -88,7 +88,7 @@ def _embed_batch(
                 image = open_image(file)
                 photo.metadata = read_metadata(image)
                 file.seek(0)
-                photo.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                photo.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
                 photo.vector = store.get(photo.sha256) if store else None
                 if photo.vector is None:
                     waiting.append((photo, views.make_view(image, preprocessing)))

@@ -1,7 +1,7 @@
 """onnxruntime sessions, set up to start quickly."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import onnxruntime
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from geoclue.arrays import Floats
 from geoclue.threads import allowed_cores
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 RUNTIME_VERSION: str = onnxruntime.__version__
 _GRAPH = "graph.onnx"
 _WEIGHTS = "weights.bin"

@@ -1,5 +1,6 @@
 """Text to unit vectors, each computed once."""
 
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -13,17 +14,19 @@ from geoclue.encoding.encoder import Encoder, TextSide
 from geoclue.encoding.loading import load_quietly
 from geoclue.encoding.store import VectorStore
 from geoclue.errors import UsageError
-from geoclue.threads import map_in_order
+from geoclue.threads import allowed_cores, map_in_order
 
 _TEXTS_A_PHOTO = 4  # How many texts cost about as much as one photo.
 _CHUNK = 32
+_WORTH_SAYING_SECONDS = 15
 
 
 def text_side(encoder: Encoder) -> TextSide:
     if encoder.text is None:
         raise UsageError(
             f"The encoder {encoder.name} has no text side, so it cannot compare a photo with "
-            "place names. It needs a trained --model; or choose another --encoder."
+            "place names. It needs a trained model, which this version cannot load; choose another "
+            "--encoder."
         )
     return encoder.text
 
@@ -52,11 +55,22 @@ def embed_texts(towers: Towers, texts: Sequence[str], what: str = "text") -> Flo
             return dict(zip(missing[start : start + _CHUNK], found, strict=True))
 
         with progress.task(f"Embedding {what}", len(missing)) as advance:
-            for chunk in map_in_order(embed, range(0, len(missing), _CHUNK)):
+            started = time.monotonic()
+            for number, chunk in enumerate(map_in_order(embed, range(0, len(missing), _CHUNK)), 1):
+                if number == 2 * allowed_cores():
+                    _estimate(what, len(missing), (time.monotonic() - started) / (number * _CHUNK))
                 store.put(chunk)
                 vectors.update(chunk)
                 advance(len(chunk))
     return unit(np.stack([vectors[text] for text in texts]))
+
+
+def _estimate(what: str, count: int, seconds_each: float) -> None:
+    if (seconds := count * seconds_each) >= _WORTH_SAYING_SECONDS:
+        duration = (
+            f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{round(seconds, -1):.0f} seconds"
+        )
+        progress.notice(f"Embedding {what}: {count:,} texts take about {duration}, once.")
 
 
 def embed_groups(towers: Towers, groups: Sequence[Sequence[str]], what: str) -> Floats:

@@ -1,4 +1,4 @@
-"""Fits a calibration on labelled photos: the weights, then the temperature, then the radius."""
+"""Fits a calibration on labelled photos: the weights, the temperature, the radius, the verdicts."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,14 @@ from geoclue import progress
 from geoclue.arrays import Floats, softmax
 from geoclue.atlas.geometry import EARTH_RADIUS_KM, to_points
 from geoclue.errors import DataError
+from geoclue.evaluation import claiming
 from geoclue.evaluation.datasets import Dataset, Labelled
 from geoclue.evaluation.evaluating import error_km
 from geoclue.locating import calibration, prompts
 from geoclue.locating.answer import Failure
 from geoclue.locating.calibration import RADIUS_COVERAGE, Calibration
-from geoclue.locating.locator import Locator, Weighed
+from geoclue.locating.locator import Locator
+from geoclue.locating.weighed import Weighed
 
 LEAST_PHOTOS = 100
 _TEMPERATURES = np.geomspace(0.7, 1.6, 7)
@@ -25,14 +27,23 @@ def calibrate(locator: Locator, datasets: Sequence[Dataset]) -> Calibration:
     """Fit on every photo given, and make `locator` use the result. `Calibration.save` keeps it."""
     photos, weights, counts = _usable(locator, datasets)
     start = calibration.unfitted(locator.towers.encoder, locator.atlas)
+    revisions = {source: locator.book(source).revision for source in locator.clue_sources}
+    start = replace(start, clue_sources=revisions)
     locator.use(start)
     for _ in range(2):  # The second round samples places under the first round's weights.
         locator.use(replace(start, weights=_fit_weights(locator, photos, weights, start)))
     locator.use(
         replace(locator.calibration, temperature=_fit_temperature(locator, photos, weights))
     )
-    radius_share = _fit_radius(locator, photos, weights)
-    locator.use(replace(locator.calibration, radius_share=radius_share, fitted_on=counts))
+    trials = [t for t in claiming.run_trials(locator, photos) if isinstance(t, claiming.Trial)]
+    locator.use(
+        replace(
+            locator.calibration,
+            radius_share=_fit_radius(locator, photos, weights),
+            verdicts=claiming.fit_bounds(trials, weights),
+            fitted_on=counts,
+        )
+    )
     return locator.calibration
 
 

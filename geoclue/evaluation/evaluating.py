@@ -8,11 +8,12 @@ import numpy as np
 
 from geoclue.atlas.geometry import km_between, to_points
 from geoclue.errors import DataError, UsageError
-from geoclue.evaluation import hierarchical, metrics, simulating
+from geoclue.evaluation import claiming, hierarchical, metrics, simulating
 from geoclue.evaluation.datasets import Dataset, Labelled
 from geoclue.evaluation.metrics import Figure, Outcome
 from geoclue.locating.answer import Failure
-from geoclue.locating.locator import Knowledge, Locator
+from geoclue.locating.knowledge import Knowledge
+from geoclue.locating.locator import Locator
 
 Method = Literal["geoclue", "hierarchical"]
 
@@ -40,28 +41,34 @@ def evaluate(
     """Run `method` on every photo; `simulate` names a user who knows part of the truth."""
     if method not in _METHODS:
         raise UsageError(f"There is no method {method!r}; there are {', '.join(_METHODS)}.")
-    typed = simulating.priors_for(simulate, dataset.photos)
-    understood = {priors: locator.understand(priors) for priors in set(typed)}
-    results = list(_METHODS[method](locator, dataset.photos, [understood[p] for p in typed]))
-    outcomes = [result for result in results if isinstance(result, Outcome)]
+    if method == "hierarchical" and simulate not in (None, "continent", "country"):
+        raise UsageError("The hierarchical method can be given only a country or a continent.")
+    photos = dataset.photos
+    results: Sequence[Outcome | claiming.Trial | Failure]
+    if simulate == "claims":
+        results = list(claiming.run_trials(locator, photos))
+    else:
+        typed = simulating.priors_for(simulate, photos)
+        understood = {priors: locator.understand(priors) for priors in set(typed)}
+        results = list(_METHODS[method](locator, photos, [understood[p] for p in typed]))
     failures = [result for result in results if isinstance(result, Failure)]
-    if not outcomes:
-        raise nothing_readable(dataset.name, failures[0])
+    if len(failures) == len(photos):
+        first = f"{failures[0].file}: {failures[0].error}"
+        raise DataError(f"No photo of {dataset.name} can be read. The first is {first}.")
+    if simulate == "claims":
+        figures = claiming.summarise([r for r in results if isinstance(r, claiming.Trial)], photos)
+    else:
+        figures = metrics.summarise([r for r in results if isinstance(r, Outcome)])
+    failed = {failure.file for failure in failures}
     return Evaluation(
         dataset=dataset.name,
         encoder=locator.towers.encoder.name,
         method=method,
-        given=simulating.GIVEN[simulate] if simulate else None,
-        photos=len(outcomes),
-        groups=len({outcome.group for outcome in outcomes}),
-        figures=metrics.summarise(outcomes),
+        given=simulating.GIVEN.get(simulate or ""),
+        photos=len(photos) - len(failures),
+        groups=len({photo.group for photo in photos if photo.file not in failed}),
+        figures=figures,
         failures=failures,
-    )
-
-
-def nothing_readable(dataset: str, first: Failure) -> DataError:
-    return DataError(
-        f"No photo of {dataset} can be read. The first is {first.file}: {first.error}."
     )
 
 
@@ -93,7 +100,7 @@ def _by_recipe(
 ) -> Iterator[Outcome | Failure]:
     atlas = locator.atlas
     countries_left = {
-        known: np.bincount(atlas.country, known.log_weights > -np.inf, len(atlas.countries)) > 0
+        known: np.bincount(atlas.country, known.limits > -np.inf, len(atlas.countries)) > 0
         for known in set(knowledge)
     }
     read, vectors, allowed = [], [], []

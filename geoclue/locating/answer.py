@@ -1,9 +1,11 @@
 """What geoclue says of a photo. The field names are those of the JSON output."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 from geoclue.photos.metadata import Metadata
+
+Verdict = Literal["supported", "unlikely", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,28 @@ class Answer:
 
     def to_record(self) -> dict[str, Any]:
         return {"file": self.file, "error": None} | asdict(self)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """How a claim fares at one level."""
+
+    name: str
+    verdict: Verdict
+    ratio: float
+    """How many times better the picture fits the claim than the alternatives."""
+    alternative: str | None
+    """The likeliest other place at this level; None if the priors leave no other."""
+
+
+@dataclass(frozen=True)
+class Verification(Answer):
+    """An answer with a claim tested. The claim has no effect on the answer itself."""
+
+    claim: UnderstoodPrior
+    verdict: Verdict
+    """That of the level that was claimed."""
+    levels: dict[str, Finding]
 
 
 @dataclass(frozen=True)

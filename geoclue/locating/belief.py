@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from geoclue.arrays import Floats, largest
+from geoclue.arrays import Floats, largest, totals
 from geoclue.atlas.geometry import EARTH_RADIUS_KM, km_between
 from geoclue.atlas.places import Atlas, Kind
 from geoclue.locating.answer import CountryGuess, Pin, PlaceGuess, RegionGuess
@@ -25,7 +25,7 @@ class Belief:
 
     @cached_property
     def by_country(self) -> Floats:
-        return np.bincount(self.atlas.country, self.probabilities, len(self.atlas.countries))
+        return totals(self.atlas.country, self.probabilities, len(self.atlas.countries))
 
     @cached_property
     def by_town(self) -> Floats:
@@ -54,7 +54,7 @@ class Belief:
 
     def regions(self, count: int) -> list[RegionGuess]:
         atlas, guesses = self.atlas, []
-        for number, probability in _ranked(np.bincount(atlas.region, self.probabilities), count):
+        for number, probability in _ranked(totals(atlas.region, self.probabilities), count):
             region = atlas.regions[number]
             name = region.name or atlas.countries[atlas.country_number[region.country]].name
             guesses.append(RegionGuess(name, region.country, probability))
@@ -86,7 +86,7 @@ class Belief:
         cosines = np.clip(points @ points[self.pin_place], -1, 1)
         km = np.hypot(EARTH_RADIUS_KM * np.arccos(cosines), extent_km)
         steps = (_STEPS_A_DOUBLING * np.log2(km)).astype(np.intp)
-        return np.cumsum(np.bincount(steps, self.probabilities))
+        return np.cumsum(totals(steps, self.probabilities))
 
     def _position(self, place: int) -> tuple[float, float]:
         return round(float(self.atlas.lat[place]), 4), round(float(self.atlas.lon[place]), 4)

@@ -27,6 +27,10 @@ class Calibration:
     """Divides the summed evidence."""
     radius_share: float = RADIUS_COVERAGE
     """The share of belief whose radius holds the true spot 8 times in 10."""
+    verdicts: dict[str, list[float]] = field(default_factory=dict)
+    """For a claimed country and town, the ratios that bound "undecided"."""
+    clue_sources: dict[str, str] = field(default_factory=dict)
+    """The revision of each source whose clues were fitted as evidence."""
     fitted_on: dict[str, int] = field(default_factory=dict)
     """Photos by data set; empty for a calibration that was never fitted."""
 

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from geoclue.arrays import Floats, Ints, softmax
+from geoclue.arrays import Floats, Ints, softmax, totals
 from geoclue.atlas.places import Atlas, Kind
+from geoclue.clues.books import ClueBook
 from geoclue.encoding.devices import Towers
 from geoclue.locating import prompts
 from geoclue.locating.calibration import Calibration
@@ -45,6 +46,8 @@ class EvidenceReader:
 
     def __init__(self, towers: Towers, atlas: Atlas) -> None:
         self.atlas = atlas
+        self.clue_books: list[ClueBook] = []
+        """The clue sources that count as evidence."""
         self.names = NameVectors(towers, atlas)
 
     def read(self, vectors: Floats, priors: list[Floats]) -> list[PhotoEvidence]:
@@ -58,6 +61,8 @@ class EvidenceReader:
         ]
         if (countryside := self.names.to_countryside(vectors)) is not None:
             columns.append(("countryside", countryside, atlas.region))
+        for book in self.clue_books:
+            columns.append((book.evidence_name, book.by_country(vectors), atlas.country))
         starts = np.cumsum([0, *map(len, prompts.SCENES.values())])
         wordings = softmax(_SCENE_SHARPNESS * vectors @ general["scenes"].T)
         return [
@@ -77,7 +82,7 @@ class EvidenceReader:
     def background(self) -> list[Evidence]:
         """Where people take photos: the evidence that is the same for every photo."""
         atlas = self.atlas
-        country_photos = np.bincount(atlas.country, atlas.photos, len(atlas.countries))
+        country_photos = totals(atlas.country, atlas.photos, len(atlas.countries))
         country_places = np.bincount(atlas.country, minlength=len(atlas.countries))
         columns = {
             "photos": np.log(atlas.photos + 0.1),
@@ -112,12 +117,6 @@ class Scales:
         weights = np.array([self._weights(item.name) for item in background], np.float32)
         self._background = weights.T @ np.stack([item.values for item in background])
 
-    @cached_property
-    def before_photo(self) -> Floats:
-        """Log-weights for a photo not yet seen: the mean belief over the kinds of scene."""
-        log_weights: Floats = np.log(softmax(self._background[:-1].astype(np.float64)).mean(axis=0))
-        return log_weights
-
     def background(self, photo: PhotoEvidence) -> Floats:
         """Log-weights from the kind of scene alone."""
         mixed: Floats = photo.scenes @ self._background
@@ -127,7 +126,8 @@ class Scales:
         return float(photo.scenes @ self._weights(name))
 
     def total(self, photo: PhotoEvidence) -> Floats:
-        total = self.background(photo)
+        """Log-weights from what the photo shows, to add to the background."""
+        total = np.zeros(self._background.shape[1], np.float32)
         for item in photo.items:
             if weight := self.weight(item.name, photo):
                 weighted = np.float32(weight) * item.values

@@ -2,62 +2,48 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from geoclue import DEFAULT_ENCODER, __version__, progress, registry
-from geoclue.arrays import Floats, softmax
+from geoclue import DEFAULT_ENCODER, progress, registry
+from geoclue.arrays import Floats
 from geoclue.atlas.places import Atlas, load_atlas
+from geoclue.clues.books import ClueBook, open_book
+from geoclue.clues.importing import NO_CLUES
 from geoclue.encoding.devices import Device, Towers, require_device
 from geoclue.encoding.photos import EmbeddedPhoto, embed_photos
 from geoclue.encoding.texts import embed_texts, text_side
-from geoclue.errors import PhotoError, UsageError
-from geoclue.locating import calibration, priors, remarks
-from geoclue.locating.answer import Answer, Failure, MadeWith, UnderstoodPrior
-from geoclue.locating.belief import Belief
+from geoclue.errors import DataError, PhotoError, UsageError
+from geoclue.locating import calibration
+from geoclue.locating.answer import Answer, Failure, Verification
+from geoclue.locating.answering import Answerer
 from geoclue.locating.calibration import Calibration
-from geoclue.locating.evidence import EvidenceReader, PhotoEvidence, Scales
+from geoclue.locating.claims import Claim
+from geoclue.locating.evidence import EvidenceReader, Scales
+from geoclue.locating.knowledge import Knowledge
+from geoclue.locating.priors import PriorContext, read_statement
+from geoclue.locating.weighed import Weighed
 from geoclue.photos.finding import find_photos
 from geoclue.threads import in_timely_batches, one_blas_thread
 
+DEFAULT_CLUES = ("guide",)
 PathLike = str | os.PathLike[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Knowledge:
-    """A user's priors, understood and combined."""
-
-    statements: list[priors.Statement]
-    log_weights: Floats
-    atlas: Atlas
-
-
-@dataclass(frozen=True)
-class Weighed:
-    """A photo's evidence, and the belief that follows from it and the user's knowledge."""
-
-    photo: EmbeddedPhoto
-    knowledge: Knowledge
-    evidence: PhotoEvidence
-    unaided: Floats
-    """Log-weights without the user's knowledge."""
-    belief: Belief
 
 
 class Locator:
     """Locates photos. Nothing loads until it is needed, and it stays loaded for later calls.
 
-    `places` is a CSV file of candidates to use in place of the atlas. With `cache` off, stored
-    photo embeddings are neither read nor written.
+    `clues` names the sources that explain each answer. `places` is a CSV file of candidates to use
+    in place of the atlas. With `cache` off, stored photo embeddings are neither read nor written.
     """
 
     def __init__(
         self,
         encoder: str = DEFAULT_ENCODER,
         *,
+        clues: Sequence[str] | None = None,
         places: PathLike | None = None,
         device: Device = "auto",
         cache: bool = True,
@@ -65,6 +51,9 @@ class Locator:
         require_device(device)
         self._encoder_name, self._places = encoder, places
         self._device, self._cache = device, cache
+        chosen = _several(DEFAULT_CLUES if clues is None else clues)
+        self.clue_sources = [source for source in dict.fromkeys(chosen) if source != NO_CLUES]
+        self._books: dict[str, ClueBook] = {}
 
     def predict(
         self,
@@ -75,11 +64,23 @@ class Locator:
         top: int = 5,
     ) -> Answer:
         """Locate one photo. Raises `PhotoError` if it cannot be read."""
-        if Path(photo).is_dir():
-            raise UsageError(f"{os.fspath(photo)} is a folder; use predict_many.")
-        [result] = self.predict_many([photo], priors=priors, exclude=exclude, top=top)
-        if isinstance(result, Failure):
-            raise PhotoError(f"{result.file}: {result.error}")
+        return _only(self.predict_many([_file(photo)], priors=priors, exclude=exclude, top=top))
+
+    def verify(
+        self,
+        photo: PathLike,
+        claim: str,
+        *,
+        priors: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        top: int = 5,
+    ) -> Verification:
+        """Test the claim that one photo was taken in a country, region or town."""
+        files = [_file(photo)]
+        result = _only(
+            self.predict_many(files, claim=claim, priors=priors, exclude=exclude, top=top)
+        )
+        assert isinstance(result, Verification)
         return result
 
     def predict_many(
@@ -88,31 +89,34 @@ class Locator:
         *,
         priors: Sequence[str] = (),
         exclude: Sequence[str] = (),
+        claim: str | None = None,
         top: int = 5,
     ) -> Iterator[Answer | Failure]:
-        """Locate files and the photos in folders, yielding one result each, in order."""
+        """One result for each file and each photo in a folder, in order, as they are ready.
+
+        With a `claim`, each answer is a `Verification`.
+        """
         if top < 1:
             raise UsageError("top must be at least 1.")
         knowledge = self.understand(priors, exclude)
-        files = find_photos(photos)
+        tested = None if claim is None else Claim.read(claim, knowledge)
+        answerer = Answerer(self, [self.book(source) for source in self.clue_sources], top)
+        files = find_photos([photos] if isinstance(photos, str | os.PathLike) else photos)
         return (
-            result if isinstance(result, Failure) else self.answer(result, top)
+            result if isinstance(result, Failure) else answerer.answer(result, tested)
             for result in self.weigh(files, [knowledge] * len(files))
         )
 
+    # What follows serves evaluation and calibration, and is not part of the stable API.
+
     def understand(self, given: Sequence[str] = (), exclude: Sequence[str] = ()) -> Knowledge:
         """Read and combine priors. Raises `PriorError` before any photo is touched."""
-        context = priors.PriorContext(self.atlas, self._likeness_to)
-        statements = [
-            priors.read_statement(text, context, excluded)
-            for texts, excluded in ((given, False), (exclude, True))
-            for text in ([texts] if isinstance(texts, str) else texts)
-        ]
-        log_weights = priors.combine(statements, len(self.atlas), lambda: self.scales.before_photo)
-        return Knowledge(statements, log_weights, priors.with_stand_ins(self.atlas, statements))
+        context = PriorContext(self.atlas, self._likeness_to)
+        statements = [read_statement(text, context) for text in _several(given)]
+        statements += [read_statement(text, context, excluded=True) for text in _several(exclude)]
+        return Knowledge(self.atlas, statements)
 
     def embed(self, files: Sequence[str]) -> Iterator[EmbeddedPhoto]:
-        text_side(self.towers.encoder)  # Refuse before the photos are embedded, not after.
         with progress.task("Reading photos", len(files)) as advance:
             for photo in embed_photos(self.towers, files, self._cache):
                 advance(1)
@@ -124,46 +128,28 @@ class Locator:
         """The belief for each file, given the knowledge that stands at the same position."""
         with one_blas_thread(len(files) > 1):
             for batch in in_timely_batches(zip(self.embed(files), knowledge, strict=True)):
-                read = [(p.vector, known.log_weights) for p, known in batch if p.vector is not None]
-                vectors, log_weights = [v for v, _ in read], [w for _, w in read]
-                found = iter(self.reader.read(np.stack(vectors), log_weights) if read else [])
+                vectors = [photo.vector for photo, _ in batch if photo.vector is not None]
+                limits = [known.limits for photo, known in batch if photo.vector is not None]
+                if vectors:
+                    scales = self.scales  # First: it tells the reader which clues are evidence.
+                    found = iter(self.reader.read(np.stack(vectors), limits))
                 for photo, known in batch:
                     if photo.error is not None:
                         yield Failure(photo.file, photo.error)
                         continue
                     evidence = next(found)
-                    unaided = self.scales.total(evidence)
-                    belief = Belief(known.atlas, softmax(unaided + known.log_weights))
-                    yield Weighed(photo, known, evidence, unaided, belief)
-
-    def answer(self, weighed: Weighed, top: int) -> Answer:
-        belief, statements = weighed.belief, weighed.knowledge.statements
-        encoder = self.towers.encoder
-        pin = belief.pin(self.calibration.radius_share)
-        background = self.scales.background(weighed.evidence)
-        doubt = remarks.on_little_evidence(weighed, background)
-        warnings = [doubt, *remarks.on_overruled_photo(weighed)]
-        if not self.calibration.fitted_on:
-            warnings.append(remarks.NOT_CALIBRATED)
-        return Answer(
-            file=weighed.photo.file,
-            calibrated=bool(self.calibration.fitted_on),
-            informative=doubt is None,
-            warnings=[warning for warning in warnings if warning],
-            countries=belief.countries(top),
-            regions=belief.regions(top),
-            places=belief.places(top),
-            pin=pin,
-            clues=[],
-            priors=[UnderstoodPrior(s.given, s.understood) for s in statements],
-            metadata=weighed.photo.metadata,
-            made_with=MadeWith(__version__, encoder.name, encoder.revision),
-        )
+                    sums = scales.background(evidence), scales.total(evidence)
+                    yield Weighed(photo, evidence, known, *sums)
 
     def use(self, fitted: Calibration) -> None:
         """Weigh evidence by this calibration from now on."""
         self.calibration = fitted
-        self.scales = Scales(fitted, self.reader.background)
+        vars(self).pop("scales", None)
+
+    def book(self, source: str) -> ClueBook:
+        if source not in self._books:
+            self._books[source] = open_book(source, self.towers)
+        return self._books[source]
 
     @cached_property
     def atlas(self) -> Atlas:
@@ -175,7 +161,9 @@ class Locator:
 
     @cached_property
     def towers(self) -> Towers:
-        return Towers(registry.load_encoder(self._encoder_name), self._device)
+        encoder = registry.load_encoder(self._encoder_name)
+        text_side(encoder)  # Refuse before the photos are embedded, not after.
+        return Towers(encoder, self._device)
 
     @cached_property
     def reader(self) -> EvidenceReader:
@@ -187,7 +175,37 @@ class Locator:
 
     @cached_property
     def scales(self) -> Scales:
+        """The fitted clues are evidence whichever are shown, so `clues` never changes an answer."""
+        self.reader.clue_books = [
+            self.book(source)
+            for source, revision in self.calibration.clue_sources.items()
+            if self._revision_of(source) == revision
+        ]
         return Scales(self.calibration, self.reader.background)
+
+    def _revision_of(self, source: str) -> str | None:
+        try:
+            return self.book(source).revision
+        except (UsageError, DataError):  # Removed since the fit; answers say "not calibrated".
+            return None
 
     def _likeness_to(self, text: str) -> Floats:
         return self.reader.likeness_to_text(embed_texts(self.towers, [text]))
+
+
+def _several(texts: Sequence[str]) -> Sequence[str]:
+    """A bare string is a sequence too, of letters that nobody means."""
+    return [texts] if isinstance(texts, str) else texts
+
+
+def _file(photo: PathLike) -> PathLike:
+    if Path(photo).is_dir():
+        raise UsageError(f"{os.fspath(photo)} is a folder; use predict_many.")
+    return photo
+
+
+def _only(results: Iterable[Answer | Failure]) -> Answer:
+    [result] = results
+    if isinstance(result, Failure):
+        raise PhotoError(f"{result.file}: {result.error}")
+    return result

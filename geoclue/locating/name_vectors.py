@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geoclue import storage
-from geoclue.arrays import Floats, Ints, largest
+from geoclue.arrays import Floats, Ints, largest, totals
 from geoclue.atlas.places import Atlas, Kind, load_atlas
 from geoclue.encoding.devices import Towers
 from geoclue.encoding.texts import embed_groups, embed_texts, logit_scale
@@ -21,6 +21,7 @@ SHIPPED_FILE = "places.npz"
 _BLOCK_ROWS = 512
 # Without shipped vectors, each photo gets these many places from each of these many countries.
 _SHORTLIST_COUNTRIES, _SHORTLIST_PLACES = 3, 120
+_MAJOR_REGIONS = 600
 # A list of the user's own that is no longer than this is embedded whole.
 _WHOLE_LIST = 2000
 
@@ -79,7 +80,8 @@ class NameVectors:
     def to_regions(self, vectors: Floats) -> Floats:
         if self._shipped:
             return self._packed("regions").likeness(vectors)
-        return vectors @ self._regions.T
+        table, row_of_region = self._regions
+        return np.take(vectors @ table.T, row_of_region, axis=1)
 
     def to_places(self, vectors: Floats, log_weights: list[Floats]) -> tuple[Floats, Floats]:
         """By region and by place. A place without a vector of its own takes its region's.
@@ -105,9 +107,14 @@ class NameVectors:
         return Packed(mean, basis, codes)
 
     @cached_property
-    def _regions(self) -> Floats:
-        texts = [prompts.for_region(self._atlas, n) for n in range(len(self._atlas.regions))]
-        return embed_texts(self._towers, texts, "region names (once)")
+    def _regions(self) -> tuple[Floats, Ints]:
+        """Vectors, and each region's row. A minor region takes the name of its country."""
+        atlas = load_atlas()
+        standing = totals(atlas.region, _renown(atlas) + atlas.area_km2 / 5000)
+        major = set(largest(standing, _MAJOR_REGIONS).tolist())
+        texts = [prompts.for_region(atlas, n, n in major) for n in range(len(atlas.regions))]
+        distinct, rows = np.unique(texts, return_inverse=True)
+        return embed_texts(self._towers, distinct.tolist(), "region names"), rows
 
     @cached_property
     def _logit_scale(self) -> float:
@@ -121,12 +128,11 @@ class NameVectors:
         atlas = self._atlas
         if len(atlas) <= _WHOLE_LIST:
             return [np.arange(len(atlas))]
-        renown = (atlas.photos + 0.1) * (1 + atlas.fame) + atlas.population / 100_000
-        weight = renown * np.exp(prior - prior.max())
+        weight = _renown(atlas) * np.exp(prior - prior.max())
         with np.errstate(divide="ignore"):
-            scores = np.log(np.bincount(atlas.country, weight, len(atlas.countries)))
+            scores = np.log(totals(atlas.country, weight, len(atlas.countries)))
         scores += self._logit_scale * (self.general["countries"] @ vector)
-        shortlists = []
+        shortlists: list[Ints] = []
         for country in largest(scores, _SHORTLIST_COUNTRIES):
             own = np.flatnonzero(
                 (atlas.country == country) & (atlas.kind != Kind.RURAL) & (weight > 0)
@@ -149,7 +155,9 @@ def write_shipped(towers: Towers, path: Path, directions: int) -> None:
     texts = {
         "regions": [prompts.for_region(atlas, number) for number in regions],
         "countryside": [prompts.for_countryside(atlas, number) for number in regions],
-        "places": [prompts.for_place(atlas, p) for p in np.flatnonzero(atlas.kind != Kind.RURAL)],
+        "places": [
+            prompts.for_place(atlas, int(p)) for p in np.flatnonzero(atlas.kind != Kind.RURAL)
+        ],
     }
     arrays: dict[str, Any] = {
         name: embed(towers).astype(np.float16) for name, embed in _GENERAL.items()
@@ -161,6 +169,11 @@ def write_shipped(towers: Towers, path: Path, directions: int) -> None:
         np.savez(draft, setup=_setup(towers), **arrays)
 
 
+def _renown(atlas: Atlas) -> Floats:
+    renown: Floats = (atlas.photos + 0.1) * (1 + atlas.fame) + atlas.population / 100_000
+    return renown
+
+
 def _setup(towers: Towers) -> str:
     return storage.fingerprint(towers.encoder.key, load_atlas().key, prompts.VERSION)
 
@@ -170,6 +183,6 @@ _GENERAL: dict[str, Callable[[Towers], Floats]] = {
     "scenes": lambda towers: embed_texts(towers, _SCENES, "kinds of scene"),
     "climates": lambda towers: embed_texts(towers, prompts.for_climates(), "climates"),
     "countries": lambda towers: embed_groups(
-        towers, prompts.for_countries(load_atlas()), "country names (once)"
+        towers, prompts.for_countries(load_atlas()), "country names"
     ),
 }

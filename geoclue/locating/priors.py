@@ -1,13 +1,14 @@
-"""What the user already knows: read by providers, then combined into one vector."""
+"""What the user already knows: as providers read it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from geoclue import registry
-from geoclue.arrays import Floats, Mask, softmax
+from geoclue.arrays import Floats, Mask
 from geoclue.atlas.places import Atlas
 from geoclue.errors import PluginError, PriorError
 
@@ -56,7 +57,7 @@ class Statement:
         words = f"not {self.prior.understood}" if self.excluded else self.prior.understood
         return words if self.share is None else f"{words}, at {100 * self.share:g}%"
 
-    @property
+    @cached_property
     def inside(self) -> Mask:
         return np.isfinite(self.prior.log_weights)
 
@@ -65,6 +66,8 @@ class Statement:
         """Its own effect, apart from how areas combine."""
         if not self.excluded:
             return self.prior.log_weights
+        if self.prior.stand_ins:  # The area holds no place, so there is none to take away.
+            return np.zeros(len(self.inside))
         if self.inside.all() and not self.prior.is_area:
             return -self.prior.log_weights
         doubt = -np.inf if self.share is None else np.log1p(-self.share)
@@ -91,74 +94,3 @@ def read_statement(given: str, context: PriorContext, excluded: bool = False) ->
     if share is not None and not prior.is_area:
         raise PriorError(f"Only an area takes a percentage, and {given!r} is not one.")
     return Statement(given, prior, None if share == 1 else share, excluded)
-
-
-def combine(
-    statements: Sequence[Statement], places: int, before_photo: Callable[[], Floats]
-) -> Floats:
-    """One log-weight for each place. `before_photo` gives where people take photos, as log-weights."""
-    areas = [s for s in statements if s.prior.is_area and not s.excluded]
-    certain = [s for s in areas if s.share is None]
-    weighted = [s for s in areas if s.share is not None]
-    total = np.zeros(places)
-    if certain:
-        narrowest = [s for s in certain if not any(_holds(s.inside, o.inside) for o in certain)]
-        total[~np.any([s.inside for s in narrowest + weighted], axis=0)] = -np.inf
-    applied = list(certain)
-    if not np.isfinite(total).any():
-        raise _clash(applied)
-    for statement in statements:
-        if statement.excluded or not statement.prior.is_area:
-            total += statement.log_weights
-            applied.append(statement)
-            if not np.isfinite(total).any():
-                raise _clash([s for s in applied if not np.isfinite(s.log_weights).all()])
-    if weighted:
-        total += _meet_shares(weighted, softmax(before_photo() + total), statements)
-    return total.astype(np.float32)
-
-
-def with_stand_ins(atlas: Atlas, statements: Sequence[Statement]) -> Atlas:
-    """The atlas with each stand-in moved to the spot that it answers for."""
-    moves = {p: at for s in statements if not s.excluded for p, at in s.prior.stand_ins.items()}
-    if not moves:
-        return atlas
-    lat, lon, names = atlas.lat.astype(float), atlas.lon.astype(float), list(atlas.names)
-    for place, spot in moves.items():
-        lat[place], lon[place] = spot
-        if not names[place].startswith(("near ", "rural ")):
-            names[place] = f"near {names[place]}"
-    return replace(atlas, lat=lat, lon=lon, names=names)
-
-
-def _holds(outer: Mask, inner: Mask) -> bool:
-    return bool(0 < inner.sum() < outer.sum() and outer[inner].all())
-
-
-def _meet_shares(
-    weighted: Sequence[Statement], belief: Floats, statements: Sequence[Statement]
-) -> Floats:
-    """Log-weights that give each area its stated share, also where areas nest or overlap."""
-    # Places that lie in the same areas move together, so the fitting works on a handful of parts.
-    parts, part_of = np.unique([s.inside for s in weighted], axis=1, return_inverse=True)
-    start = np.bincount(part_of.ravel(), belief)
-    shares, mass = np.array([s.share for s in weighted]), start.copy()
-    for _ in range(1000):
-        for inside, share in zip(parts, shares, strict=True):
-            if 0 < (held := mass[inside].sum() / mass.sum()) < 1:
-                mass *= np.where(inside, share / held, (1 - share) / (1 - held))
-        if np.abs(parts @ mass - shares).max() < 1e-6:
-            break
-    if np.abs(parts @ mass - shares).max() > 0.005:
-        given = [s for s in statements if s.prior.is_area]
-        raise PriorError(f"These percentages cannot all hold at once: {_listed(given)}.")
-    factors: Floats = np.log(np.maximum(mass, 1e-30) / np.maximum(start, 1e-30))
-    return factors[part_of.ravel()]
-
-
-def _clash(statements: Sequence[Statement]) -> PriorError:
-    return PriorError(f"No place is left by {_listed(statements)}.")
-
-
-def _listed(statements: Sequence[Statement]) -> str:
-    return " with ".join(f"{'excluding ' * s.excluded}{s.given!r}" for s in statements)

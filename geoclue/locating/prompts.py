@@ -74,9 +74,9 @@ def for_countries(atlas: Atlas) -> list[list[str]]:
     return [[wording.format(country.name) for wording in _COUNTRY] for country in atlas.countries]
 
 
-def for_region(atlas: Atlas, number: int) -> str:
+def for_region(atlas: Atlas, number: int, named: bool = True) -> str:
     """Worded like a place's, because it stands in for the places that have no vector."""
-    return _PLACE.format(_region_name(atlas, number))
+    return _PLACE.format(_region_name(atlas, number, named))
 
 
 def for_countryside(atlas: Atlas, number: int) -> str:
@@ -98,7 +98,7 @@ def for_climates() -> list[str]:
     return [f"a photo taken in {climate}" for climate in CLIMATES.values()]
 
 
-def _region_name(atlas: Atlas, number: int) -> str:
+def _region_name(atlas: Atlas, number: int, named: bool = True) -> str:
     region = atlas.regions[number]
     country = atlas.countries[atlas.country_number[region.country]].name
-    return f"{region.name}, {country}" if region.name else country
+    return f"{region.name}, {country}" if region.name and named else country

@@ -16,7 +16,7 @@ _SUFFIXES = {
 def find_photos(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Files as they were given; for a folder, the images at any depth in a stable order."""
     found: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(given) for given in paths):
         inside = list(_walk(path)) if Path(path).is_dir() else []
         found += inside or [path]  # A folder without photos stays, to be reported as such.
     return found

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -34,7 +33,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # Odd 
 
 
 @contextmanager
-def open_file(path: str | Path) -> Iterator[BinaryIO]:
+def open_file(path: str | Path) -> Iterator[io.BufferedReader]:
     """The file's bytes. Any failure to read or decode them becomes a `PhotoError`."""
     try:
         mode = Path(path).stat().st_mode
@@ -54,7 +53,7 @@ def open_file(path: str | Path) -> Iterator[BinaryIO]:
         raise PhotoError(f"the image is truncated or damaged ({error})") from error
 
 
-def open_image(file: BinaryIO) -> Image.Image:
+def open_image(file: io.BufferedReader) -> Image.Image:
     """Read the header only."""
     start = file.read(16)
     if not start:

@@ -1,16 +1,23 @@
 """An answer for a person to read, in 80 columns."""
 
-from geoclue.locating.answer import Answer, Pin
+from itertools import groupby
+
+from geoclue.atlas.places import load_atlas
+from geoclue.locating.answer import Answer, Finding, Pin, ShownClue, Verification
 from geoclue.reports.layout import bar, heading, padded, percent, wrapped
 
 _NAME_WIDTH = 36
-_BLANK_LABEL = " " * 11
+_MARGIN = " " * 11
+_COLOURS = {"supported": "green", "unlikely": "red", "undecided": None}
+_NO_PROOF = "This is a model's reading of the picture, not proof either way."
 
 
 def describe(answer: Answer) -> str:
     lines = [heading(answer.file)]
     lines += [wrapped(f"{p.given} → {p.understood}", _label("Prior")) for p in answer.priors]
     lines += [wrapped(warning, _label("Warning"), "yellow") for warning in answer.warnings]
+    if isinstance(answer, Verification):
+        lines += _verdict(answer)
     lines += _section(
         "Countries",
         [f"{_ranked(c.name, c.probability)}  {bar(c.probability)}" for c in answer.countries],
@@ -20,12 +27,45 @@ def describe(answer: Answer) -> str:
             title, [_ranked(f"{g.name}, {g.country}", g.probability) for g in guesses]
         )
     lines += ["", wrapped(_pin(answer), _label("Pin"))]
-    if (claimed := answer.metadata).lat is not None:
-        position = f"{claimed.lat}, {claimed.lon}" + (
-            f" at {claimed.taken}" if claimed.taken else ""
-        )
+    if (own := answer.metadata).lat is not None:
+        position = f"{own.lat}, {own.lon}" + (f" at {own.taken}" if own.taken else "")
         lines.append(wrapped(f"{position} (not used for the answer)", _label("File says")))
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines + _clues(answer.clues)) + "\n"
+
+
+def _verdict(answer: Verification) -> list[str]:
+    lines = [
+        wrapped(f"{answer.claim.given} → {answer.claim.understood}", _label("Claim")),
+        "",
+        wrapped(answer.verdict.upper(), _label("Verdict"), _COLOURS[answer.verdict]),
+        wrapped(_NO_PROOF, _MARGIN),
+    ]
+    for level, finding in answer.levels.items():
+        text = f"{finding.name}: {finding.verdict}. {_grounds(finding)}"
+        lines.append(wrapped(text, _label(f"  {level}")))
+    return lines
+
+
+def _grounds(finding: Finding) -> str:
+    if finding.alternative is None:
+        return "The priors leave no alternative to test it against."
+    times = max(finding.ratio, 1 / finding.ratio)
+    amount = "over 1,000" if times > 1000 else f"{float(f'{times:.2g}'):g}"
+    fit = f"{amount} times {'better' if finding.ratio > 1 else 'worse'} than"
+    fit = "about as well as" if times < 1.5 else fit
+    return f"The picture fits it {fit} other places. Best alternative: {finding.alternative}."
+
+
+def _clues(clues: list[ShownClue]) -> list[str]:
+    atlas, lines = load_atlas(), []
+    for (code, moved), alike in groupby(clues, lambda clue: (clue.favours, clue.moved_answer)):
+        name = atlas.countries[atlas.country_number[code]].name
+        role = "they counted in its favour" if moved else "they only illustrate, and are no proof"
+        lines += ["", wrapped(f"for {name} ({role}):", _label("Clues"))]
+        for clue in alike:
+            link = f", {clue.origin}" if clue.origin.startswith("http") else ""
+            lines.append(wrapped(f"{clue.text} [{clue.source}{link}]", f"{_MARGIN}- "))
+    return lines
 
 
 def _pin(answer: Answer) -> str:
@@ -42,7 +82,7 @@ def _coordinates(pin: Pin) -> str:
 
 
 def _label(title: str) -> str:
-    return title.ljust(len(_BLANK_LABEL))
+    return title.ljust(len(_MARGIN))
 
 
 def _ranked(name: str, probability: float) -> str:

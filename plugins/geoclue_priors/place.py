@@ -2,44 +2,30 @@
 
 from geoclue import Named, Prior, PriorContext, find_places, load_atlas, require_places
 
-_LISTED_UP_TO = 8
+_NOTABLE_PEOPLE = 100_000
 
 
 def read(value: str, context: PriorContext) -> Prior:
     taken, *others = require_places(value)
-    understood = _describe(taken)
-    if hint := _other_reading(value, taken, others):
-        understood += f" ({hint})"
-    return Prior.area(taken.covers(context.atlas), understood)
+    hint = _other_reading(taken, others)
+    return Prior.area(taken.covers(context.atlas), taken.in_words + (f" ({hint})" if hint else ""))
 
 
-def _describe(named: Named) -> str:
-    atlas = load_atlas()
-    if named.level == "place":
-        return f"{named.full_name}, and {named.reach_km:g} km around it"
-    if named.level == "region":
-        return f"the region {named.full_name}"
-    if named.level == "group" and (codes := atlas.groups[named.number].countries):
-        if len(codes) > _LISTED_UP_TO:
-            return f"{named.name}: {', '.join(codes)}"
-        return ", ".join(sorted(atlas.countries[atlas.country_number[c]].name for c in codes))
-    return named.name
-
-
-def _other_reading(value: str, taken: Named, others: list[Named]) -> str | None:
-    """How to name the likeliest namesake. A country's own name is seldom meant for a small town."""
+def _other_reading(taken: Named, others: list[Named]) -> str | None:
+    """How to name the likeliest namesake. An area's name is seldom meant for a small town."""
     atlas = load_atlas()
     for other in others:
-        is_small_town = other.level == "place" and atlas.population[other.number] < 100_000
-        if other.level == "group" or (is_small_town and taken.level != "place"):
+        is_town = other.level == "place"
+        is_minor = (
+            is_town and taken.level != "place" and atlas.population[other.number] < _NOTABLE_PEOPLE
+        )
+        if other.level == "group" or is_minor:
             continue
-        if other.country == taken.country and other.level != taken.level:
-            continue
-        region = atlas.region_of(other.number).name if other.level == "place" else ""
-        for spelling in (
-            f"{other.name}, {other.country}",
-            f"{other.name}, {region}, {other.country}",
-        ):
-            if spelling != value and find_places(spelling)[:1] == [other]:
-                return f"for the {'town' if other.level == 'place' else other.level}, write '{spelling}'"
+        region = [atlas.region_of(other.number).name] if is_town else []
+        for parts in ([other.name, other.country], [other.name, *region, other.country]):
+            spelling = ", ".join(map(str, parts))
+            if find_places(spelling)[:1] == [other]:
+                return f"for the {'town' if is_town else other.level}, write '{spelling}'"
+        if is_town:  # It shares its name with the region around it.
+            return f"for the town, write 'near:{other.name},{other.reach_km:g}km'"
     return None

@@ -58,9 +58,8 @@ def stock(files, processor):
 
 small, large = write_photos((640, 480), 2000), write_photos((4000, 3000), 200)
 towers = Towers(encoder, device)
-print(
-    f"first batch, with loading: {seconds(lambda: list(embed_photos(towers, small[:4], False))):.1f} s"
-)
+first = seconds(lambda: list(embed_photos(towers, small[:4], False)))
+print(f"first batch, with loading: {first:.1f} s")
 views = np.stack(list(readable_views(small[:4], encoder.preprocessing)))
 tokens = np.random.default_rng(0).integers(32000, size=(4, 64))
 for side, inputs in (("image", views), ("text", tokens)):

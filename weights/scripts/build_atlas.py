@@ -93,7 +93,7 @@ def main(folder: Path) -> None:
     write_json("borders.json", [(b["code"], rings_of(b["shape"])) for b in borders])
 
     spellings = regions.other_names(folder, settlements)
-    index = defaultdict(list)
+    index: dict[str, list[str]] = defaultdict(list)
     for number, group in enumerate(groups):
         add_names(index, "g", number, group["names"], [])
     for number, (country, more) in enumerate(zip(country_rows, other_country_names, strict=True)):
@@ -141,7 +141,9 @@ def rings_of(shape: Any) -> list[Any]:
 
 
 def write_json(name: str, value: object) -> None:
-    (FOLDER / name).write_text(json.dumps(value, ensure_ascii=False, separators=",:"), "utf-8")
+    (FOLDER / name).write_text(
+        json.dumps(value, ensure_ascii=False, separators=(",", ":")), "utf-8"
+    )
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def other_names(folder: Path, settlements: list[Record]) -> dict[Region, set[str
     in_region = Counter(place["region"] for place in settlements)
     in_polygon = Counter(place["polygon"] for place in settlements)
     in_both = Counter((place["region"], place["polygon"]) for place in settlements)
-    names = defaultdict(set)
+    names: dict[Region, set[str]] = defaultdict(set)
     for (region, polygon), count in in_both.items():
         if polygon >= 0 and count > 0.6 * max(in_region[region], in_polygon[polygon]):
             names[region] |= {records[polygon][field] for field in _SPELLINGS} - {"", None}

@@ -19,7 +19,9 @@ OWN_SOURCES = Path(__file__).parents[2] / "sources"
 Record = dict[str, Any]
 
 # country-coder's codes for areas that ISO 3166 counts as part of another country or territory.
-_PART_OF = {"FX": "FR", "CP": "FR", "IC": "ES", "EA": "ES", "AC": "SH", "TA": "SH", "CQ": "GG", "DG": "IO"}  # fmt: skip
+_PART_OF = {
+    "FX": "FR", "CP": "FR", "IC": "ES", "EA": "ES", "AC": "SH", "TA": "SH", "CQ": "GG", "DG": "IO",
+}  # fmt: skip
 _OUR_VIEW = {"Crimea": "UA", "Northern Cyprus": "CY", "Bir Tawil": "SD"}
 
 

@@ -1,0 +1,118 @@
+"""A clue set with one encoder's embeddings of it."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from geoclue import registry, storage
+from geoclue.arrays import Floats, Ints, unit
+from geoclue.atlas.places import load_atlas
+from geoclue.clues import library
+from geoclue.clues.clue import ClueSet
+from geoclue.clues.importing import open_clues
+from geoclue.encoding.devices import Towers
+from geoclue.encoding.texts import embed_texts
+
+# Raise this when the same text would give other clues.
+PIPELINE = 1
+# A clue about more countries than this speaks for none of them.
+_WIDEST_CLUE = 12
+_SHARPNESS = 60  # How much a country's best-matching clues outweigh its others.
+
+
+class ClueBook:
+    """Without ready-made `vectors`, a country's clues are embedded when first asked for."""
+
+    def __init__(self, clue_set: ClueSet, towers: Towers, vectors: Floats | None = None) -> None:
+        self.clue_set, self._towers, self._vectors = clue_set, towers, vectors
+        self.evidence_name = f"clues: {clue_set.name}"
+        self._by_country: dict[str, tuple[Ints, Floats]] = {}
+
+    @cached_property
+    def revision(self) -> str:
+        return self.clue_set.revision
+
+    def about(self, country: str) -> tuple[Ints, Floats] | None:
+        """The positions of a country's clues in the set, and their vectors."""
+        if not (rows := self._rows.get(country)):
+            return None
+        if country not in self._by_country:
+            vectors = self._embed(rows) if self._vectors is None else self._vectors[rows]
+            self._by_country[country] = np.array(rows), vectors
+        return self._by_country[country]
+
+    def embed_all(self) -> Floats:
+        if self._vectors is None:
+            self._vectors = self._embed(list(range(len(self.clue_set.clues))))
+        return self._vectors
+
+    def by_country(self, photos: Floats) -> Floats:
+        """Evidence: a soft maximum of each country's clues, where many count no more than few."""
+        atlas = load_atlas()
+        evidence = np.zeros((len(photos), len(atlas.countries)), np.float32)
+        if self._rows:
+            sizes = np.array([len(rows) for rows in self._rows.values()])
+            likeness = (photos @ self.embed_all().T)[:, np.concatenate(list(self._rows.values()))]
+            weights = np.exp(_SHARPNESS * (likeness - likeness.max(axis=1, keepdims=True)))
+            means = np.add.reduceat(weights, np.cumsum(sizes) - sizes, axis=1) / sizes
+            scores = np.log(means + 1e-30) / _SHARPNESS
+            # A country without clues is left at the average.
+            numbers = [atlas.country_number[code] for code in self._rows]
+            evidence[:, numbers] = scores - scores.mean(axis=1, keepdims=True)
+        return evidence
+
+    @cached_property
+    def _rows(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row, clue in enumerate(self.clue_set.clues):
+            if clue.description and len(clue.countries) <= _WIDEST_CLUE:
+                for country in clue.countries:
+                    rows[country].append(row)
+        return dict(rows)
+
+    def _embed(self, rows: list[int]) -> Floats:
+        texts = [self.clue_set.clues[row].description for row in rows]
+        return embed_texts(self._towers, texts, f"clues of {self.clue_set.name}")
+
+
+def open_book(source: str, towers: Towers) -> ClueBook:
+    spec = registry.installed().clue_sources.specs.get(source)
+    if spec is None or spec.revision is None:
+        return ClueBook(open_clues(source), towers)
+    revision = _revision(source, towers)
+    if path := towers.encoder.shipped_file(shipped_name(source)):
+        with np.load(path) as file:
+            if file["revision"] == revision:  # Not once someone has edited the source.
+                clue_set = library.from_json(file["clues"].tobytes())
+                return ClueBook(
+                    clue_set, towers, unit(file["codes"].astype(np.float32) * file["steps"])
+                )
+    text = storage.remembered(("clues", revision), lambda: library.to_json(open_clues(source)))
+    return ClueBook(library.from_json(text.encode()), towers)
+
+
+def shipped_name(source: str) -> str:
+    return f"clues-{source}.npz"
+
+
+def write_shipped(source: str, towers: Towers, path: Path) -> None:
+    """Tag and embed a built-in source, for an encoder to ship."""
+    clue_set = open_clues(source)
+    vectors = ClueBook(clue_set, towers).embed_all()
+    steps = np.abs(vectors).max(axis=0) / 127
+    with storage.replacing(path) as draft:
+        np.savez(
+            draft,
+            revision=_revision(source, towers),
+            clues=np.frombuffer(library.to_json(clue_set).encode(), np.uint8),
+            codes=np.round(vectors / steps).astype(np.int8),
+            steps=steps,
+        )
+
+
+def _revision(source: str, towers: Towers) -> str:
+    revision = registry.installed().clue_sources.get(source).revision
+    assert revision is not None
+    return storage.fingerprint(revision(), towers.encoder.key, load_atlas().key, PIPELINE)

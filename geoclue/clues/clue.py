@@ -1,0 +1,34 @@
+"""One sentence that says what can be seen where."""
+
+from dataclasses import dataclass
+
+from geoclue.storage import fingerprint
+
+
+@dataclass(frozen=True)
+class Clue:
+    text: str
+    countries: list[str]
+    """What it is about."""
+    contrasts: list[str]
+    """What it sets those apart from, as in "unlike Norway"."""
+    cue: str
+    description: str
+    """What photos are matched with: the text without its places. Empty if nothing is left."""
+    origin: str
+
+
+@dataclass(frozen=True)
+class ClueSet:
+    name: str
+    clues: list[Clue]
+    model_written: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (model-written)" if self.model_written else self.name
+
+    @property
+    def revision(self) -> str:
+        """Changes with anything that changes the set's evidence."""
+        return fingerprint([(clue.description, clue.countries) for clue in self.clues])

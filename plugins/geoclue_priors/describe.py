@@ -1,0 +1,59 @@
+"""Free text on the landscape, matched with places by their attributes and by the encoder."""
+
+import re
+
+import numpy as np
+
+from geoclue import Prior, PriorContext
+from geoclue_priors import terrain
+
+# In log-weight for each deviation of likeness. The photo has usually said much the same already.
+_TEXT_WEIGHT, _MOST_DEVIATIONS = 0.25, 2.5
+_NEGATION = re.compile(
+    r"\b(?:no|not|non|without|never|nor|neither|nowhere near|far from|away from|lack\w*"
+    r"|hardly any|\w+n['’]t)\b"
+)
+# "and" carries a negation on only to a bare noun: "no hills and lakes", but "no hills and a lake".
+_CLAUSE_END = re.compile(
+    r"[.;:!()]|,(?!(?: \w+,)* \w+,? n?or\b)|\b(?:but|just|only|though|although|however|with"
+    r"|and(?! \w+\s*(?:[,.;]|$))"
+    r"|(?<!not )(?<!nowhere )(?<!n['’]t )(?:near|by|beside|on|in)(?= (?:the|a|an) ))\b"
+)
+
+
+def read(value: str, context: PriorContext) -> Prior:
+    affirmed, denied = split_negations(value)
+    present, absent = _terrains(affirmed), _terrains(denied)
+    present = [name for name in present if name not in absent]
+    total = np.zeros(len(context.atlas), np.float32)
+    for name in present + absent:
+        total += terrain.log_weights(context.atlas, name, name in present)
+    understood = [*present, *(f"not {name}" for name in absent)]
+    # The encoder reads "no mountains" as mountains, so it sees only what is affirmed.
+    if re.search(r"\w{3}", affirmed):
+        likeness = context.likeness_to(f"a typical landscape with {affirmed}")
+        total += _TEXT_WEIGHT * np.clip(likeness, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        understood.append(f"regions like “{affirmed}”")
+    return Prior(total, f"probably {', '.join(understood)}" if understood else "nothing usable")
+
+
+def split_negations(text: str) -> tuple[str, str]:
+    """What the text affirms, and what it denies."""
+    affirmed, denied = [], []
+    rest = " ".join(text.lower().split())
+    while negation := _NEGATION.search(rest):
+        affirmed.append(rest[: negation.start()])
+        end = _CLAUSE_END.search(rest, negation.end())
+        stop = end.start() if end else len(rest)
+        denied.append(rest[negation.end() : stop])
+        rest = rest[stop:]
+    tidied = (
+        re.sub(r"^\W*(?:(?:and|but|just)\b)?\W*|\W*(?:\b(?:and|but|with))?\W*$", "", part)
+        for part in [*affirmed, rest]
+    )
+    return ", ".join(filter(None, tidied)), " ".join(denied)
+
+
+def _terrains(text: str) -> list[str]:
+    names = map(terrain.terrain_named, re.findall(r"\w+", text))
+    return [name for name in dict.fromkeys(names) if name]

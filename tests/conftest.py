@@ -1,0 +1,106 @@
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import geoclue
+from geoclue.cli import console
+from geoclue.cli.main import main
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = Path(find_spec("sklearn").submodule_search_locations[0]) / "datasets" / "images"
+
+
+@pytest.fixture(scope="session")
+def compiled_models(tmp_path_factory):
+    return tmp_path_factory.mktemp("compiled")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, compiled_models, monkeypatch):
+    """Each test has its own home; only compiled models, which are slow to make, are shared."""
+    folder = tmp_path / "home"
+    (folder / "cache").mkdir(parents=True)
+    (folder / "cache" / "compiled").symlink_to(compiled_models)
+    monkeypatch.setenv("GEOCLUE_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the labelled photos and guidebooks in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def palace():
+    """The Summer Palace in Beijing."""
+    return str(SAMPLES / "china.jpg")
+
+
+@pytest.fixture(scope="session")
+def flower():
+    return str(SAMPLES / "flower.jpg")
+
+
+@pytest.fixture(scope="session")
+def locator():
+    return geoclue.Locator(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def atlas():
+    return geoclue.load_atlas()
+
+
+class Run:
+    def __init__(self, code, out, err):
+        self.code, self.out, self.err = code, out, err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def words(self):
+        """The output without its line breaks and padding."""
+        return " ".join(self.out.split())
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["geoclue", *map(str, arguments)])
+        monkeypatch.setattr(console.Console, "bars", None)
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        return Run(exit_.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def installed():
+    """Runs the installed command in a process of its own."""
+
+    def run(*arguments, **environment):
+        command = [Path(sys.executable).with_name("geoclue"), *arguments]
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", env=os.environ | environment
+        )
+        return Run(done.returncode, done.stdout, done.stderr)
+
+    return run

@@ -1,0 +1,86 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from geoclue import Encoder, ModelError, Preprocessing, registry
+from geoclue.arrays import unit
+from geoclue.encoding import compiler, devices, quantize
+from geoclue.encoding.cpu import CompiledTower
+from geoclue.encoding.photos import readable_views
+from geoclue.encoding.towers import load_tower
+
+VIEW = np.random.default_rng(0).integers(256, size=(8, 8, 3), dtype=np.uint8)
+
+
+def small_encoder(revision):
+    def tower():
+        torch.manual_seed(0)
+        layers = torch.nn.Linear(64, 128), torch.nn.GELU(), torch.nn.Linear(128, 32)
+        return torch.nn.Sequential(torch.nn.Flatten(2), *layers, torch.nn.Flatten(1))
+
+    return Encoder("small", revision, Preprocessing(8, (0.5,) * 3, (0.5,) * 3, "bilinear"), tower)
+
+
+@given(st.integers(0, 1000), st.integers(1, 40))
+def test_rounded_weights_cannot_overflow_sixteen_bits(seed, rows):
+    weights = np.random.default_rng(seed).standard_cauchy((rows, 5)).astype(np.float32)
+    codes, step = quantize.round_weights(weights)
+    wide = codes.astype(int)
+    assert np.abs(255 * (wide[:-1:2] + wide[1::2])).max(initial=0) <= 32767
+    assert (np.abs(codes * step - weights) <= step * 0.501).all()
+
+
+def test_the_default_model_runs_in_int8_and_agrees_with_fp32(data):
+    encoder = registry.load_encoder("siglip2")
+    files = [str(path) for path in sorted((data / "im2gps3k" / "images").iterdir())[::250]]
+    views = list(readable_views(files, encoder.preprocessing))
+    tower = CompiledTower(encoder, "image", lambda: views[:3])
+    exact = load_tower(encoder, "image")(torch.tensor(np.stack(views))).numpy()
+    compiled = tower.embed(views, alone=True)
+    assert tower.precision.startswith("int8")
+    assert np.sum(unit(compiled) * unit(exact), axis=1).mean() >= 0.99
+    assert (tower.embed(views[:2], alone=False) == compiled[:2]).all()
+
+
+def test_drift_falls_back_to_a_more_exact_precision(monkeypatch):
+    def useless_scales(exported, *_):
+        layers = quantize.linear_layers(exported.graph)
+        return {one.key: np.full((2, len(one.weight)), [[1.0], [1e4]]) for one in layers}
+
+    monkeypatch.setattr(compiler, "measure_scales", useless_scales)
+    assert CompiledTower(small_encoder("drifting"), "image", lambda: [VIEW]).precision.startswith(
+        "fp32"
+    )
+
+
+def test_two_runs_compile_once_and_damage_is_repaired(monkeypatch):
+    calls, original = [], compiler.compile_tower
+    monkeypatch.setattr(
+        compiler, "compile_tower", lambda *given: calls.append(1) or original(*given)
+    )
+
+    def open_tower(_=None):
+        return CompiledTower(small_encoder("shared"), "image", lambda: [VIEW])
+
+    with ThreadPoolExecutor(2) as pool:
+        folder = next(pool.map(open_tower, range(2))).folder
+    expected = open_tower().embed([VIEW], alone=True)
+    assert (
+        len(calls) == 1
+        and json.loads((folder / "manifest.json").read_text())["precision"] == "int8"
+    )
+    (folder / "graph.onnx").write_bytes(b"cut short")
+    assert (open_tower().embed([VIEW], alone=True) == expected).all() and len(calls) == 2
+
+
+def test_auto_takes_a_gpu_only_for_work_that_repays_it(monkeypatch):
+    monkeypatch.setattr(devices, "_likely_gpu", lambda: "cuda")
+    monkeypatch.setattr(devices, "_is_available", lambda device: device == "cuda")
+    assert [devices.choose_device("auto", work) for work in (1, 100_000)] == ["cpu", "cuda"]
+    with pytest.raises(ModelError, match="--device cpu"):
+        devices.choose_device("mps", 1)

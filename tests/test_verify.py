@@ -1,0 +1,44 @@
+import pytest
+from PIL import Image
+
+
+def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, palace):
+    [record] = cli("verify", palace, "--claim", "Beijing", "--format", "json").json
+    assert list(record["levels"]) == ["country", "region", "town"]
+    assert (
+        {level["verdict"] for level in record["levels"].values()}
+        == {record["verdict"]}
+        == {"supported"}
+    )
+    assert all(clue["moved_answer"] for clue in record["clues"])
+    assert "not proof" in cli("verify", palace, "--claim", "Beijing").words
+
+
+def test_a_false_claim_is_unlikely_and_names_the_alternative(locator, palace):
+    checked = locator.verify(palace, "Kharkiv")
+    assert checked.verdict == "unlikely" and checked.levels["country"].alternative == "China"
+    assert checked.levels["town"].ratio < 0.1
+    assert checked.countries == locator.predict(palace).countries  # The claim moves nothing.
+
+
+def test_the_verdict_is_for_the_level_claimed(locator, palace):
+    checked = locator.verify(palace, "Guangzhou")
+    assert checked.levels["country"].verdict == "supported"
+    assert checked.verdict == checked.levels["town"].verdict != "supported"
+    assert list(locator.verify(palace, "China").levels) == ["country"]
+
+
+@pytest.mark.parametrize("claim", ["Tuvalu", "United States", "Paris"])
+def test_without_evidence_neither_a_rare_nor_a_common_place_is_decided(locator, tmp_path, claim):
+    Image.new("RGB", (300, 300), "grey").save(tmp_path / "blank.png")
+    assert locator.verify(tmp_path / "blank.png", claim).verdict == "undecided"
+
+
+def test_a_prior_is_no_evidence_for_a_claim(locator, palace):
+    for prior in ("Sweden", "Sweden@99%"):
+        assert locator.verify(palace, "Sweden", priors=[prior]).verdict != "supported"
+
+
+def test_a_claim_that_the_priors_rule_out_is_a_wrong_call(cli, palace):
+    run = cli("verify", palace, "--claim", "Oslo", "--prior", "Asia")
+    assert run.code == 2 and "Oslo" in run.err
