@@ -17,8 +17,9 @@ from geoclue.encoding.texts import embed_texts
 
 # Raise this when the same text would give other clues.
 PIPELINE = 1
-# A clue about more countries than this speaks for none of them.
-_WIDEST_CLUE = 12
+# A clue about more countries than a large continent has speaks for none of them.
+_WIDEST_CLUE = 70
+_WORDING = "a photo showing {}"
 _SHARPNESS = 60  # How much a country's best-matching clues outweigh its others.
 
 
@@ -73,7 +74,7 @@ class ClueBook:
         return dict(rows)
 
     def _embed(self, rows: list[int]) -> Floats:
-        texts = [self.clue_set.clues[row].description for row in rows]
+        texts = [_WORDING.format(self.clue_set.clues[row].description) for row in rows]
         return embed_texts(self._towers, texts, f"clues of {self.clue_set.name}")
 
 

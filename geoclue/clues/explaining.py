@@ -1,60 +1,80 @@
 """Chooses the clues to show beside an answer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from geoclue.arrays import Floats, unit
+from geoclue.arrays import Floats
 from geoclue.clues.books import ClueBook
 from geoclue.locating.answer import ShownClue
 
-# In cosines. A clue is shown if it describes the photo about as well as the best of the general
-# scene descriptions does, so a plate of food gets no bollards however few clues there are.
-_SLACK = 0.0
-_SCORE_STEP = 0.015
-# How much of a clue's likeness to scenes in general is taken off: such a clue matches everything.
-_GENERALITY = 0.1
-_SAME_THING = 0.9  # Two clues this alike describe one thing, and only the better is shown.
+# How much of its likeness to the typical photo is taken off a clue that matches everything.
+_TYPICAL_SHARE = 0.3
+# In cosines: about this much more doubles or trebles the odds that the thing is really there.
+# Every clue but the leading country's first must clear the bar by that much.
+_STEP = 0.025
+_SAME_THING = 0.92  # Two clues this alike describe one thing, and only the better is shown.
 
 
-def best_clues(
-    books: Sequence[ClueBook],
-    photo: Floats,
-    scenes: Floats,
-    country: str,
-    count: int,
-    moved: Collection[ClueBook] = (),
+@dataclass(frozen=True)
+class Match:
+    score: float
+    book: ClueBook
+    row: int
+    vector: Floats
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Compares one photo with clues."""
+
+    photo: Floats
+    typical_photo: Sequence[float]
+    """The mean embedding of many photos; empty if that has not been fitted."""
+    floor: float
+    """A clue must fit better than this, which is how well "a close-up" or "a blank" does. So a
+    plate of food gets no bollards, however few clues there are."""
+
+    def matches(self, books: Sequence[ClueBook], country: str) -> list[Match]:
+        """The best first."""
+        return sorted(self._matches(books, country), key=lambda match: -match.score)
+
+    def _matches(self, books: Sequence[ClueBook], country: str) -> Iterator[Match]:
+        typical = np.array(self.typical_photo, np.float32) if self.typical_photo else 0
+        for book in books:
+            if found := book.about(country):
+                rows, vectors = found
+                scores = vectors @ (self.photo - _TYPICAL_SHARE * typical)
+                for n in np.flatnonzero(vectors @ self.photo > self.floor):
+                    yield Match(float(scores[n]), book, int(rows[n]), vectors[n])
+
+
+def choose(
+    matches: Sequence[Match], bar: float, country: str, moved: Collection[ClueBook], leads: bool
 ) -> list[ShownClue]:
-    """Up to `count` clues for `country`. `moved` are the books whose evidence spoke for it."""
-    bar = (scenes @ photo).max() - _SLACK
-    any_scene = unit(scenes.mean(axis=0))
-    candidates = []
-    for book in books:
-        if found := book.about(country):
-            rows, vectors = found
-            margins = vectors @ photo - _GENERALITY * (vectors @ any_scene - 0.7) - bar
-            candidates += [
-                (margins[n], book, rows[n], vectors[n]) for n in np.flatnonzero(margins > 0)
-            ]
-    shown: list[ShownClue] = []
-    taken: list[Floats] = []
-    for margin, book, row, vector in sorted(candidates, key=lambda candidate: -candidate[0]):
-        clue = book.clue_set.clues[row]
-        if any(vector @ other > _SAME_THING for other in taken):
-            continue
-        taken.append(vector)
-        shown.append(
-            ShownClue(
-                text=clue.text,
-                countries=list(clue.countries),
-                favours=country,
-                source=book.clue_set.label,
-                score=round(float(1 / (1 + np.exp(-margin / _SCORE_STEP))), 2),
-                cue=clue.cue,
-                origin=clue.origin,
-                moved_answer=book in moved,
-            )
-        )
-        if len(shown) == count:
+    """Up to three for the country that `leads`, and two for another.
+
+    `moved` are the books whose evidence spoke for the country.
+    """
+    taken: list[Match] = []
+    for match in matches:
+        if match.score < bar + (0 if leads and not taken else _STEP) or len(taken) == 2 + leads:
             break
-    return shown
+        if all(match.vector @ other.vector < _SAME_THING for other in taken):
+            taken.append(match)
+    return [_shown(match, bar, country, match.book in moved) for match in taken]
+
+
+def _shown(match: Match, bar: float, country: str, moved: bool) -> ShownClue:
+    clue = match.book.clue_set.clues[match.row]
+    return ShownClue(
+        text=clue.text,
+        countries=list(clue.countries),
+        favours=country,
+        source=match.book.clue_set.label,
+        score=round(float(1 / (1 + np.exp(0.7 - (match.score - bar) / _STEP))), 2),
+        cue=clue.cue,
+        origin=clue.origin,
+        moved_answer=moved,
+    )

@@ -1,4 +1,4 @@
-"""Fits a calibration on labelled photos: the weights, the temperature, the radius, the verdicts."""
+"""Fits a calibration on labelled photos: the weights, then the temperature, then the thresholds."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,11 +15,13 @@ from geoclue.evaluation.datasets import Dataset, Labelled
 from geoclue.evaluation.evaluating import error_km
 from geoclue.locating import calibration, prompts
 from geoclue.locating.answer import Failure
+from geoclue.locating.answering import Answerer
 from geoclue.locating.calibration import RADIUS_COVERAGE, Calibration
 from geoclue.locating.locator import Locator
 from geoclue.locating.weighed import Weighed
 
 LEAST_PHOTOS = 100
+_ROADS_WITH_CLUES = 0.84
 _TEMPERATURES = np.geomspace(0.7, 1.6, 7)
 
 
@@ -28,7 +30,9 @@ def calibrate(locator: Locator, datasets: Sequence[Dataset]) -> Calibration:
     photos, weights, counts = _usable(locator, datasets)
     start = calibration.unfitted(locator.towers.encoder, locator.atlas)
     revisions = {source: locator.book(source).revision for source in locator.clue_sources}
-    start = replace(start, clue_sources=revisions)
+    vectors = [found.vector for found in locator.embed([photo.file for photo in photos])]
+    typical = np.average(np.array(vectors), axis=0, weights=weights).round(4).tolist()
+    start = replace(start, clue_sources=revisions, typical_photo=typical)
     locator.use(start)
     for _ in range(2):  # The second round samples places under the first round's weights.
         locator.use(replace(start, weights=_fit_weights(locator, photos, weights, start)))
@@ -41,6 +45,7 @@ def calibrate(locator: Locator, datasets: Sequence[Dataset]) -> Calibration:
             locator.calibration,
             radius_share=_fit_radius(locator, photos, weights),
             verdicts=claiming.fit_bounds(trials, weights),
+            clue_bar=_fit_clue_bar(locator, photos),
             fitted_on=counts,
         )
     )
@@ -142,3 +147,15 @@ def _fit_radius(locator: Locator, photos: list[Labelled], weights: Floats) -> fl
         shares.append(weighed.belief.share_within(error_km(photo, pin.lat, pin.lon)))
     share = np.quantile(shares, RADIUS_COVERAGE, weights=weights[placed], method="inverted_cdf")
     return round(float(np.clip(share, 0.05, 0.999)), 3)
+
+
+def _fit_clue_bar(locator: Locator, photos: list[Labelled]) -> float | None:
+    """The score that the best clue reaches for most photos of roads, which guides are about."""
+    answerer = Answerer(locator, locator.reader.clue_books, top=1)
+    road, best = list(prompts.SCENES).index("road"), []
+    for _, weighed in _weigh(locator, photos):
+        if weighed.evidence.scenes.argmax() == road:
+            leader = weighed.belief.countries(1)[0].code
+            matches = answerer.matcher(weighed).matches(answerer.books, leader)
+            best += [match.score for match in matches[:1]]
+    return round(float(np.quantile(best, 1 - _ROADS_WITH_CLUES)), 4) if len(best) >= 30 else None

@@ -14,13 +14,14 @@ from geoclue.evaluation import metrics
 from geoclue.evaluation.datasets import Labelled
 from geoclue.locating import claims
 from geoclue.locating.answer import Failure, Verdict
-from geoclue.locating.claims import Claim, Odds
+from geoclue.locating.claims import Claim, Odds, Ratios
 from geoclue.locating.locator import Locator
 
 _TRUE_TOWN_WITHIN_KM, _OTHER_TOWN_BEYOND_KM = 20, 100
 # The most that each kind of mistake may happen on the photos that are fitted on. They are set
 # below the aims (5%, 3% and 10%), since other photos will differ.
-_TRUE_CALLED_UNLIKELY = 0.035
+# A town is also called unlikely with its country, so its own share is smaller.
+_TRUE_CALLED_UNLIKELY = {"country": 0.04, "town": 0.015}
 _SUPPORTED = {"other_country": 0.02, "neighbour": 0.07, "other_town": 0.06}
 _LEAST_RATIO = 2.0  # Either way; a weaker one is never a verdict.
 
@@ -31,7 +32,7 @@ class Trial:
 
     photo: int
     kind: str
-    ratio: float
+    ratios: Ratios
     verdict: Verdict
 
 
@@ -51,7 +52,7 @@ def run_trials(locator: Locator, photos: Sequence[Labelled]) -> Iterator[Trial |
         odds = Odds(weighed)
         for kind, named in _claims_about(photo, countries, dice):
             claim = claim_of(named)
-            ratios = [odds.ratio(level) for level in claim.levels]
+            ratios = [odds.ratios(level) for level in claim.levels]
             verdict = claims.verdicts_for(claim, ratios, locator.calibration)[-1]
             yield Trial(number, kind, ratios[-1], verdict)
 
@@ -67,20 +68,19 @@ def summarise(trials: Sequence[Trial], photos: Sequence[Labelled]) -> dict[str, 
 
 
 def fit_bounds(trials: Sequence[Trial], weights: Floats) -> dict[str, list[float]]:
-    """For countries and for towns, the ratios between which a claim is undecided."""
+    """For countries and for towns, the ratio that is unlikely and the support that is enough."""
 
     def quantile(kind: str, share: float) -> float:
         own = [trial for trial in trials if trial.kind == kind]
+        ratios = [t.ratios.elsewhere if kind.startswith("true") else t.ratios.support for t in own]
         counts = weights[[trial.photo for trial in own]]
-        return float(
-            np.quantile([t.ratio for t in own], share, weights=counts, method="inverted_cdf")
-        )
+        return float(np.quantile(ratios, share, weights=counts, method="inverted_cdf"))
 
     bounds = {}
     for level, lies in (("country", ("other_country", "neighbour")), ("town", ("other_town",))):
         kinds = (f"true_{level}", *lies)
         if all(sum(trial.kind == kind for trial in trials) >= 100 for kind in kinds):
-            low = min(quantile(kinds[0], _TRUE_CALLED_UNLIKELY), 1 / _LEAST_RATIO)
+            low = min(quantile(kinds[0], _TRUE_CALLED_UNLIKELY[level]), 1 / _LEAST_RATIO)
             high = max(_LEAST_RATIO, *(quantile(lie, 1 - _SUPPORTED[lie]) for lie in lies))
             bounds[level] = [round(low, 4), round(high, 2)]
     return bounds

@@ -95,7 +95,9 @@ class Finding:
     name: str
     verdict: Verdict
     ratio: float
-    """How many times better the picture fits the claim than the alternatives."""
+    """How many times better the picture fits the claim than everywhere else."""
+    nearby_ratio: float
+    """The same against the neighbouring countries, or the rest of a region's or town's country."""
     alternative: str | None
     """The likeliest other place at this level; None if the priors leave no other."""
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from geoclue import __version__
 from geoclue.clues.books import ClueBook
-from geoclue.clues.explaining import best_clues
+from geoclue.clues.explaining import Matcher, choose
 from geoclue.locating import claims, remarks
 from geoclue.locating.answer import Answer, MadeWith, ShownClue, UnderstoodPrior, Verification
 from geoclue.locating.claims import Claim
@@ -16,7 +16,6 @@ from geoclue.locating.weighed import Weighed
 if TYPE_CHECKING:
     from geoclue.locating.locator import Locator
 
-_CLUES_FOR_LEADER, _CLUES_FOR_RIVAL = 3, 2
 _LEAST_RIVAL = 0.02
 # In log-odds between two countries. Less than this, and the clues did not move the answer.
 _LEAST_PUSH = 0.1
@@ -60,13 +59,17 @@ class Answerer:
         verdict = levels[claim.levels[-1].kind].verdict
         return Verification(**vars(answer), claim=claim.understood, verdict=verdict, levels=levels)
 
+    def matcher(self, weighed: Weighed) -> Matcher:
+        assert weighed.photo.vector is not None
+        typical = self.locator.calibration.typical_photo
+        return Matcher(weighed.photo.vector, typical, weighed.evidence.likeness_to_close_up)
+
     def _clues(self, weighed: Weighed) -> list[ShownClue]:
         leader, *others = weighed.belief.countries(2)
         rival = others[0].code if others else None
-        shown = self._clues_for(weighed, leader.code, rival, _CLUES_FOR_LEADER, self.books)
+        shown = self._clues_for(weighed, leader.code, rival, self.books, leads=True)
         if rival and others[0].probability >= _LEAST_RIVAL:
-            for_rival = self._clues_for(weighed, rival, leader.code, _CLUES_FOR_RIVAL, self.books)
-            shown += [clue for clue in for_rival if leader.code not in clue.countries]
+            shown += self._clues_for(weighed, rival, leader.code, self.books, leads=False)
         return shown
 
     def _clues_on_claim(self, weighed: Weighed, claim: Claim) -> list[ShownClue]:
@@ -78,17 +81,22 @@ class Answerer:
         shown = []
         for country, other in ((claimed, rival), (rival, claimed)):
             books = self._moved(weighed, country, other)
-            shown += self._clues_for(weighed, country, other, _CLUES_FOR_LEADER, books)
+            shown += self._clues_for(weighed, country, other, books, leads=False)
         return shown
 
     def _clues_for(
-        self, weighed: Weighed, country: str, other: str | None, count: int, books: list[ClueBook]
+        self, weighed: Weighed, country: str, other: str | None, books: list[ClueBook], leads: bool
     ) -> list[ShownClue]:
-        if weighed.evidence.is_blank or weighed.photo.vector is None:
+        if weighed.evidence.is_blank:
             return []
-        scenes = self.locator.reader.names.general["scenes"]
+        matches = self.matcher(weighed).matches(books, country)
+        if not leads:  # What both countries share does not speak for the one against the other.
+            matches = [m for m in matches if other not in m.book.clue_set.clues[m.row].countries]
+        bar = self.locator.calibration.clue_bar
+        # With no fitted bar, a clue must beat every general description of a scene: few do.
+        bar = weighed.evidence.likeness_to_scene if bar is None else bar
         moved = self._moved(weighed, country, other) if other else []
-        return best_clues(books, weighed.photo.vector, scenes, country, count, moved)
+        return choose(matches, bar, country, moved, leads)
 
     def _moved(self, weighed: Weighed, country: str, other: str) -> list[ClueBook]:
         """The shown books whose evidence raised `country` against `other`."""

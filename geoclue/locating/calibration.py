@@ -28,11 +28,15 @@ class Calibration:
     radius_share: float = RADIUS_COVERAGE
     """The share of belief whose radius holds the true spot 8 times in 10."""
     verdicts: dict[str, list[float]] = field(default_factory=dict)
-    """For a claimed country and town, the ratios that bound "undecided"."""
+    """For a claimed country and town, the ratio that is unlikely and the support that is enough."""
     clue_sources: dict[str, str] = field(default_factory=dict)
     """The revision of each source whose clues were fitted as evidence."""
+    clue_bar: float | None = None
+    """The least score of a clue that is shown."""
     fitted_on: dict[str, int] = field(default_factory=dict)
     """Photos by data set; empty for a calibration that was never fitted."""
+    typical_photo: list[float] = field(default_factory=list)
+    """The photos' mean embedding, to tell the clues that match everything."""
 
     def save(self, path: Path | None = None) -> Path:
         """Without a path, it is stored where later runs with the same set-up will use it."""

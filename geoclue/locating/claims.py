@@ -7,6 +7,7 @@ country does not fail for being rare.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,6 +41,18 @@ class Level:
         return "town" if self.kind in ("region", "town") else "country"
 
 
+class Ratios(NamedTuple):
+    """How many times better the picture fits a claim than other places."""
+
+    elsewhere: float
+    nearby: float
+
+    @property
+    def support(self) -> float:
+        """Against a lie that is from nearby or from anywhere else, with even odds."""
+        return 2 / (1 / self.elsewhere + 1 / self.nearby)
+
+
 class Claim:
     """From the widest level down to the one that was claimed."""
 
@@ -63,16 +76,12 @@ class Odds:
     def __init__(self, weighed: Weighed) -> None:
         self._weighed = weighed
 
-    def ratio(self, level: Level) -> float:
-        """Against an alternative that is nearby or anywhere else with even odds."""
-        elsewhere = [self._fit(area) for area in (~level.inside, level.nearby)]
-        alternatives = [fit for fit in elsewhere if fit is not None]
-        claimed = self._fit(level.inside)
-        if claimed is None or not alternatives or self._weighed.evidence.is_blank:
-            return 1.0
-        return float(
-            np.clip(claimed / max(sum(alternatives) / len(alternatives), 1e-30), 1e-6, 1e6)
-        )
+    def ratios(self, level: Level) -> Ratios:
+        claimed, elsewhere, nearby = map(self._fit, (level.inside, ~level.inside, level.nearby))
+        if claimed is None or elsewhere is None or self._weighed.evidence.is_blank:
+            return Ratios(1.0, 1.0)
+        fits = np.array([elsewhere, elsewhere if nearby is None else nearby])
+        return Ratios(*np.clip(claimed / np.maximum(fits, 1e-30), 1e-6, 1e6).tolist())
 
     def best_alternative(self, level: Level) -> int | None:
         """The likeliest place in the likeliest other country, region or town."""
@@ -95,31 +104,29 @@ class Odds:
 def judge(claim: Claim, weighed: Weighed, calibration: Calibration) -> dict[str, Finding]:
     odds, atlas = Odds(weighed), weighed.belief.atlas
     findings: dict[str, Finding] = {}
-    ratios = [odds.ratio(level) for level in claim.levels]
-    verdicts = verdicts_for(claim, ratios, calibration)
-    for level, ratio, verdict in zip(claim.levels, ratios, verdicts, strict=True):
+    found = [odds.ratios(level) for level in claim.levels]
+    verdicts = verdicts_for(claim, found, calibration)
+    for level, ratios, verdict in zip(claim.levels, found, verdicts, strict=True):
         alternative = None
         if (place := odds.best_alternative(level)) is not None:
             finer = {"town": atlas.names[place], "region": atlas.region_of(place).name}
-            alternative = ", ".join(
-                filter(None, [finer.get(level.kind), atlas.country_of(place).name])
-            )
-        findings[level.kind] = Finding(
-            level.named.name, verdict, float(f"{ratio:.2g}"), alternative
-        )
+            parts = finer.get(level.kind), atlas.country_of(place).name
+            alternative = ", ".join(filter(None, parts))
+        ratio, nearby = (float(f"{value:.2g}") for value in ratios)
+        findings[level.kind] = Finding(level.named.name, verdict, ratio, nearby, alternative)
     return findings
 
 
-def verdicts_for(claim: Claim, ratios: list[float], calibration: Calibration) -> list[Verdict]:
+def verdicts_for(claim: Claim, found: list[Ratios], calibration: Calibration) -> list[Verdict]:
     verdicts: list[Verdict] = []
-    for level, ratio in zip(claim.levels, ratios, strict=True):
+    for level, ratios in zip(claim.levels, found, strict=True):
         low, high = calibration.verdicts.get(level.bounds_key, UNFITTED_BOUNDS)
-        verdict: Verdict = (
-            "supported" if ratio >= high else "unlikely" if ratio <= low else "undecided"
-        )
-        if "unlikely" in verdicts:  # No town is better off than its country, but it may disagree.
-            verdict = "unlikely" if ratio < 1 else "undecided"
-        verdicts.append(verdict)
+        # A place inside an unlikely one has to speak for itself, and even then they disagree.
+        doubted = "unlikely" in verdicts
+        if ratios.elsewhere <= (1 if doubted else low):
+            verdicts.append("unlikely")
+        else:
+            verdicts.append("supported" if ratios.support >= high and not doubted else "undecided")
     return verdicts
 
 

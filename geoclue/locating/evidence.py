@@ -14,6 +14,9 @@ from geoclue.locating.calibration import Calibration
 from geoclue.locating.name_vectors import NameVectors
 
 _SCENE_SHARPNESS = 100  # About what CLIP-like models are trained with.
+# In cosines. A photo unlike every scene described can resemble "blank" more by up to about 0.04;
+# blank images, noise and pages of text do so by 0.065 and more.
+_BLANK_LEAD = 0.05
 # An image that shows no scene leaves only how much each place is photographed.
 _BLANK_WEIGHTS = {"photos": 0.9}
 
@@ -35,6 +38,10 @@ class PhotoEvidence:
     scenes: Floats
     """The probability of each of `prompts.SCENES`, and last of showing no scene."""
     items: list[Evidence]
+    likeness_to_scene: float
+    """The cosine of the best general description."""
+    likeness_to_close_up: float
+    """The same for the descriptions of a close-up or a blank, which show no surroundings."""
 
     @property
     def is_blank(self) -> bool:
@@ -63,11 +70,16 @@ class EvidenceReader:
             columns.append(("countryside", countryside, atlas.region))
         for book in self.clue_books:
             columns.append((book.evidence_name, book.by_country(vectors), atlas.country))
-        starts = np.cumsum([0, *map(len, prompts.SCENES.values())])
-        wordings = softmax(_SCENE_SHARPNESS * vectors @ general["scenes"].T)
+        wordings = vectors @ general["scenes"].T
+        close_ups = len(prompts.SCENES["close"]) + len(prompts.BLANK)  # They stand last.
         return [
-            PhotoEvidence(scenes, [Evidence(name, rows[n], by) for name, rows, by in columns])
-            for n, scenes in enumerate(np.add.reduceat(wordings, starts, axis=1))
+            PhotoEvidence(
+                scenes,
+                [Evidence(name, rows[n], by) for name, rows, by in columns],
+                float(wordings[n].max()),
+                float(wordings[n, -close_ups:].max()),
+            )
+            for n, scenes in enumerate(_scenes(wordings))
         ]
 
     def likeness_to_text(self, vector: Floats) -> Floats:
@@ -94,7 +106,6 @@ class EvidenceReader:
             "fame": atlas.fame,
             "sight": atlas.kind == Kind.SIGHT,
             "rural": atlas.kind == Kind.RURAL,
-            "uninhabited": (atlas.kind == Kind.RURAL) & (atlas.climate == b"EF"),
         }
         return [Evidence(name, values.astype(np.float32)) for name, values in columns.items()]
 
@@ -104,6 +115,16 @@ class EvidenceReader:
         for number, start in sorted(enumerate(prompts.CLIMATES), key=lambda pair: len(pair[1])):
             numbers[np.strings.startswith(self.atlas.climate, start.encode())] = number
         return numbers
+
+
+def _scenes(likeness: Floats) -> Floats:
+    """From likeness to each wording, the probability of each kind of scene and last of none."""
+    *starts, first_blank = np.cumsum([0, *map(len, prompts.SCENES.values())])
+    scenic, blank = np.split(likeness, [first_blank], axis=1)
+    lead = blank.max(axis=1, keepdims=True) - scenic.max(axis=1, keepdims=True)
+    is_blank = 0.5 + 0.5 * np.tanh(_SCENE_SHARPNESS * (lead - _BLANK_LEAD))
+    kinds = np.add.reduceat(softmax(_SCENE_SHARPNESS * scenic), starts, axis=1)
+    return np.hstack([(1 - is_blank) * kinds, is_blank])
 
 
 class Scales:

@@ -41,19 +41,26 @@ def _verdict(answer: Verification) -> list[str]:
         wrapped(_NO_PROOF, _MARGIN),
     ]
     for level, finding in answer.levels.items():
-        text = f"{finding.name}: {finding.verdict}. {_grounds(finding)}"
+        text = f"{finding.name}: {finding.verdict}. {_grounds(level, finding)}"
         lines.append(wrapped(text, _label(f"  {level}")))
     return lines
 
 
-def _grounds(finding: Finding) -> str:
+def _grounds(level: str, finding: Finding) -> str:
     if finding.alternative is None:
         return "The priors leave no alternative to test it against."
-    times = max(finding.ratio, 1 / finding.ratio)
-    amount = "over 1,000" if times > 1000 else f"{float(f'{times:.2g}'):g}"
-    fit = f"{amount} times {'better' if finding.ratio > 1 else 'worse'} than"
-    fit = "about as well as" if times < 1.5 else fit
-    return f"The picture fits it {fit} other places. Best alternative: {finding.alternative}."
+    fits = f"{_times(finding.ratio)} elsewhere"
+    if level != "area":
+        nearby = "its neighbours" if level == "country" else "the rest of the country"
+        fits += f", and {_times(finding.nearby_ratio)} {nearby}"
+    return f"The picture fits it {fits}. Best alternative: {finding.alternative}."
+
+
+def _times(ratio: float) -> str:
+    if (times := max(ratio, 1 / ratio)) < 1.5:
+        return "about as well as"
+    amount = "over 1,000" if times >= 1000 else f"{float(f'{times:.2g}'):g}"
+    return f"{amount} times {'better' if ratio > 1 else 'worse'} than"
 
 
 def _clues(clues: list[ShownClue]) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import geoclue
 from geoclue import ClueRequest, DataError, Passage, UsageError
 
+_NAMED = "named"  # In place of a code: the countries are those that each sentence names.
 FOLDER = Path(__file__).with_name("guide")
 
 
@@ -22,7 +23,9 @@ def read(request: ClueRequest) -> Iterator[Passage]:
             raise DataError(f"{path} is not valid TOML: {error}.") from error
         for code, sentences in countries.items():
             for sentence in sentences:
-                yield Passage(sentence, f"guide/{path.name}", countries=(code,))
+                yield Passage(
+                    sentence, f"guide/{path.name}", countries=() if code == _NAMED else (code,)
+                )
 
 
 def revision() -> str:
