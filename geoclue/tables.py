@@ -12,6 +12,7 @@ from geoclue.errors import DataError
 LATITUDE = ("lat", "latitude")
 LONGITUDE = ("lon", "lng", "long", "longitude")
 _HEADER_WITHIN_LINES = 20
+_SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "average")  # A spreadsheet adds them.
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], needed: str) ->
         for cells in reader:
             cells = [cell.strip() for cell in cells] + [""] * len(header)
             if not any(cells) or [_plain(cell) for cell in cells[: len(header)]] == header:
+                continue
+            if _plain(next(filter(None, cells))).rstrip(":") in _SUMMARY_ROWS:
                 continue
             picked = {name: "" if at is None else cells[at] for name, at in where.items()}
             rows.append(Row(path, start + reader.line_num, picked))

@@ -39,6 +39,7 @@ def test_crimea_is_ukraine(atlas):
         ("Georgia", "country", "GE"), ("Georgia, US", "region", "US"), ("Bavaria", "region", "DE"),
         ("Texas", "region", "US"), ("Paris", "place", "FR"), ("Paris, Texas", "place", "US"),
         ("Portland, OR", "place", "US"), ("malmo", "place", "SE"), ("München", "place", "DE"),
+        ("Minsk", "place", "BY"), ("Sofia", "place", "BG"), ("Washington", "region", "US"),
         ("Europe", "group", None), ("Southeast Asia", "group", None), ("EU", "group", None),
     ],
 )  # fmt: skip

@@ -110,7 +110,9 @@ def test_it_matches_its_own_library(name, request, palace, tmp_path):
     towers = Towers(encoder, "cpu")
     Image.open(palace).save(whole := tmp_path / "whole.png")
     views = torch.tensor(np.stack(list(readable_views([str(whole)], encoder.preprocessing))))
-    assert lowest_cosine(load_tower(encoder, "image")(views), image) > 0.995
+    # Libraries differ by a pixel in where they centre a crop.
+    least = 0.99 if encoder.preprocessing.short_side else 0.9999
+    assert lowest_cosine(load_tower(encoder, "image")(views), image) > least
     [photo] = embed_photos(towers, [str(whole)], cache=False)
     assert (
         np.linalg.norm(photo.vector) == pytest.approx(1)
@@ -198,6 +200,7 @@ def test_pickled_code_in_weights_never_runs(stand_ins, cli, tmp_path, palace):
     torch.save(
         {"state_dict": {"w": torch.ones(1)}, "extra": Touch(marker)}, folder / "pytorch_model.bin"
     )
-    assert list(geoclue.read_tensors(folder / "pytorch_model.bin")) == ["w"]
+    with pytest.raises(geoclue.ModelError, match="without running code"):
+        geoclue.read_tensors(folder / "pytorch_model.bin")
     assert cli("predict", palace, "--encoder", f"hf:{folder}").code == 1
     assert not marker.exists()

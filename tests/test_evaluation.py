@@ -56,7 +56,7 @@ def test_intervals_widen_when_photos_share_a_group():
     [
         "\ufeffImage;Latitude;Longitude;Split\r\na.jpg;39,999;116,275;Test\r\n;;;\r\nb.jpg;-22,57;17,08;validation\r\n",
         "My photos\n\nfilename\tlat\tlng\tsplit\tcountry\n a.jpg \t39.999\t116.275\ttest\tchina\n"
-        "b.jpg\t−22.57\t17.08\tval\tNA",
+        "b.jpg\t−22.57\t17.08\tval\tNA\nTotal\t17.429\t133.355",
     ],
 )
 def test_labels_as_spreadsheets_save_them(folder, text):
@@ -112,7 +112,7 @@ def test_the_recipe_chooses_a_country_and_then_one_of_its_largest_cities(locator
     ]
     assert len(cities) == 30 and cities[0] == "New York City" and "Brooklyn" not in cities
     dataset = geoclue.read_dataset(folder)
-    assert geoclue.evaluate(locator, dataset, "hierarchical").figures["within_25_km"].value == 50
+    assert geoclue.evaluate(locator, dataset, "hierarchical").figures["within_2500_km"].value == 50
     given = geoclue.evaluate(locator, dataset, "hierarchical", "country").figures
     assert given["country_top_1"].value == given["within_2500_km"].value == 100
 

@@ -98,7 +98,7 @@ def test_without_a_photo_the_message_completes_the_call(cli):
 
 def test_name_and_metadata_do_not_feed_the_answer(locator, tmp_path, palace):
     exif = Image.Exif()
-    exif.get_ifd(0x8825).update({1: "S", 2: (33.0, 52.0, 0.0), 3: "E", 4: (151.0, 12.0, 0.0)})
+    exif[0x8825] = {1: "S", 2: (33.0, 52.0, 0.0), 3: "E", 4: (151.0, 12.0, 0.0)}
     Image.open(palace).save(tmp_path / "sydney.png", exif=exif)
     Image.open(palace).save(tmp_path / "plain.png")
     tagged, plain = (locator.predict(tmp_path / name) for name in ("sydney.png", "plain.png"))
@@ -120,7 +120,7 @@ def blank_images():
     yield page
 
 
-@pytest.mark.parametrize("image", blank_images())
+@pytest.mark.parametrize("image", list(blank_images()))
 def test_an_image_of_nothing_says_so(locator, tmp_path, image):
     image.save(tmp_path / "nothing.png")
     answer = locator.predict(tmp_path / "nothing.png")

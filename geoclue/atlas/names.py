@@ -11,12 +11,14 @@ from typing import Literal
 import numpy as np
 
 from geoclue.arrays import Mask
+from geoclue.atlas.geometry import km_between
 from geoclue.atlas.places import FOLDER, Atlas, Kind, load_atlas
 from geoclue.atlas.spelling import fold
 from geoclue.errors import PriorError
 
 Level = Literal["group", "country", "region", "place"]
 _LEVELS: dict[str, Level] = {"g": "group", "c": "country", "r": "region", "p": "place"}
+_BESIDE_KM = 60
 _SPELT_OUT_UP_TO = 8
 _SUGGESTED_FROM_PEOPLE = 100_000
 
@@ -173,7 +175,20 @@ def _look_up(name: str) -> list[Named]:
         return []
     entries = index[start + len(key) : index.index(b"\n", start + 1)].decode().split()
     found = [(Named(_LEVELS[e[0].lower()], int(e[1:])), e[0].isupper()) for e in entries]
-    return [named for named, own_name in sorted(found, key=lambda pair: _rank(*pair))]
+    ranked = [named for named, own_name in sorted(found, key=lambda pair: _rank(*pair))]
+    if ranked[0].level == "region" and (city := _city_left_out(ranked)):
+        ranked.insert(0, ranked.pop(ranked.index(city)))
+    return ranked
+
+
+def _city_left_out(ranked: list[Named]) -> Named | None:
+    """Minsk and Sofia are not part of the regions named after them, and are what people mean."""
+    atlas, region = load_atlas(), ranked[0]
+    city = next((n for n in ranked if n.level == "place" and n.country == region.country), None)
+    if city is None or atlas.region[city.number] == region.number:
+        return None
+    km = km_between(atlas.points[region.covers(atlas)], atlas.points[city.number])
+    return city if km.min() < _BESIDE_KM else None
 
 
 def _rank(named: Named, own_name: bool) -> tuple[int, float]:
@@ -184,7 +199,7 @@ def _rank(named: Named, own_name: bool) -> tuple[int, float]:
     if named.level == "region":
         people = float(atlas.population[atlas.region == named.number].sum())
         # Even under another of its names, a region comes before the town that it is named after.
-        people = 20 * people + 50_000 if own_name else 2 * people
+        people = 3 * people + 50_000 if own_name else 2 * people
     else:
         people = atlas.population[named.number] + 5000 * 4.0 ** atlas.fame[named.number]
         people *= 1 if own_name else 0.2

@@ -1,5 +1,7 @@
 """The `geoclue` command: its subcommands, and how errors become exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -50,6 +52,9 @@ def _start(
 
 
 def main() -> None:
+    # Start-up makes objects that all stay alive, and searching them for garbage is a tenth of a run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would get a legacy code page.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -46,7 +46,7 @@ def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -
         advance(1)
         for precision in PRECISIONS:
             _save(exported.clone(), precision, scales, folder)
-            session = sessions.open_compiled(folder)
+            session = sessions.open_compiled(folder, alone=True)
             found = np.stack([sessions.run(session, one) for one in checking])
             del session  # Windows cannot overwrite a mapped file.
             cosines = np.sum(unit(found) * unit(expected), axis=1)

@@ -35,7 +35,7 @@ class CompiledTower:
     def __init__(
         self, encoder: Encoder, side: Side, samples: Callable[[], Sequence[NDArray[Any]]]
     ) -> None:
-        # Packed weights, and the check on them, hold only for this kind of processor and runtime.
+        # The optimised graph, and the check on it, hold only for this kind of processor and runtime.
         features = np.show_config(mode="dicts")["SIMD Extensions"].get("found")
         machine = storage.fingerprint(platform.machine(), features, sessions.RUNTIME_VERSION)
         self.folder = (
@@ -50,12 +50,12 @@ class CompiledTower:
         """One call `alone` uses every core; calls side by side are faster with one core each."""
         with self._opening:
             if alone not in self._sessions:
-                self._sessions[alone] = self._open(threads=None if alone else 1)
+                self._sessions[alone] = self._open(alone)
         return np.stack([sessions.run(self._sessions[alone], one) for one in inputs])
 
-    def _open(self, threads: int | None) -> sessions.Session:
+    def _open(self, alone: bool) -> sessions.Session:
         try:
-            return sessions.open_compiled(self.folder, threads)
+            return sessions.open_compiled(self.folder, alone)
         except Exception as error:  # onnxruntime's errors share no base class.
             (self.folder / _MANIFEST).unlink(missing_ok=True)
             raise ModelError("The compiled model was damaged; run the command again.") from error

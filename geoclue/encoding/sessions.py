@@ -19,17 +19,20 @@ onnxruntime.disable_telemetry_events()
 
 
 def optimize(plain: Path, folder: Path) -> None:
-    """Store the graph as this processor runs it, with packed weights that later runs only map."""
+    """Store the graph as this processor runs it, with weights that later runs only map."""
     options = _options(allowed_cores())
     options.optimized_model_filepath = str(folder / _GRAPH)
-    entry = options.add_session_config_entry
-    entry("session.optimized_model_external_initializers_file_name", _WEIGHTS)
-    entry("session.save_external_prepacked_constant_initializers", "1")
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", _WEIGHTS
+    )
     _open(plain, options)
 
 
-def open_compiled(folder: Path, threads: int | None = None) -> Session:
-    options = _options(threads or allowed_cores())
+def open_compiled(folder: Path, alone: bool) -> Session:
+    """For one call `alone` on every core, or for many side by side on one core each."""
+    options = _options(allowed_cores() if alone else 1)
+    if alone:  # Packing the weights ahead takes half as long as a photo, and saves 3% of each.
+        options.add_session_config_entry("session.disable_prepacking", "1")
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return _open(folder / _GRAPH, options)
 

@@ -150,11 +150,11 @@ def _fit_radius(locator: Locator, photos: list[Labelled], weights: Floats) -> fl
 
 
 def _fit_clue_bar(locator: Locator, photos: list[Labelled]) -> float | None:
-    """The score that the best clue reaches for most photos of roads, which guides are about."""
+    """The score that the best clue reaches for most photos of roads and streets."""
     answerer = Answerer(locator, locator.reader.clue_books, top=1)
-    road, best = list(prompts.SCENES).index("road"), []
+    roads, best = [list(prompts.SCENES).index(scene) for scene in ("road", "street")], []
     for _, weighed in _weigh(locator, photos):
-        if weighed.evidence.scenes.argmax() == road:
+        if weighed.evidence.scenes.argmax() in roads:
             leader = weighed.belief.countries(1)[0].code
             matches = answerer.matcher(weighed).matches(answerer.books, leader)
             best += [match.score for match in matches[:1]]

@@ -21,10 +21,16 @@ _CITY, _IN_CITY_KM = 50_000, 10
 # Kinds of scene differ in where they are taken and in how much they give away.
 SCENES = {
     "road": (
-        "a google street view image of a road",
-        "a street view image of a country road and the roadside",
-        "a street view image of a residential street",
-        "a dashcam photo of a highway",
+        "a google street view image of a country road through fields",
+        "a google street view image of a rural road through a forest",
+        "a google street view image of a remote road through dry land",
+        "a dashcam photo of a rural highway",
+    ),
+    "street": (
+        "a google street view image of a city street with buildings",
+        "a google street view image of a residential street with houses",
+        "a google street view image of a town street with shops and cars",
+        "a dashcam photo of city traffic",
     ),
     "town": (
         "a tourist photo of a landmark",

@@ -83,7 +83,7 @@ def main(folder: Path) -> None:
     columns |= attributes.photo_counts(points, photos) | attributes.terrain(folder, lat, lon)
 
     FOLDER.mkdir(exist_ok=True)
-    np.savez_compressed(FOLDER / "places.npz", **columns)
+    np.savez(FOLDER / "places.npz", **columns)  # Inflating it would slow every run.
     tables = {"countries": country_rows, "groups": groups, "regions": region_rows}
     other_country_names = [country.pop("other_names") for country in country_rows]
     digest = hashlib.sha256(json.dumps(tables).encode())
