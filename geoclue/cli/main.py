@@ -55,6 +55,8 @@ def main() -> None:
     # Start-up makes objects that all stay alive, and searching them for garbage is a tenth of a run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # numpy's own threads would spin on the cores that inference needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would get a legacy code page.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -87,9 +87,10 @@ def _embed_batch(
             with open_file(photo.file) as file:
                 image = open_image(file)
                 photo.metadata = read_metadata(image)
-                file.seek(0)
-                photo.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-                photo.vector = store.get(photo.sha256) if store else None
+                if store:
+                    file.seek(0)
+                    photo.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+                    photo.vector = store.get(photo.sha256)
                 if photo.vector is None:
                     waiting.append((photo, views.make_view(image, preprocessing)))
         except PhotoError as error:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -126,12 +127,16 @@ class Locator:
         self, files: Sequence[str], knowledge: Sequence[Knowledge]
     ) -> Iterator[Weighed | Failure]:
         """The belief for each file, given the knowledge that stands at the same position."""
-        with one_blas_thread(len(files) > 1):
+        with one_blas_thread(len(files) > 1), ThreadPoolExecutor(1) as aside:
+            # Shipped vectors load while the first photo is decoded. Without any, this could load
+            # torch, which the first photo may be doing too.
+            loading = aside.submit(lambda: self.scales) if self.towers.encoder.shipped else None
             for batch in in_timely_batches(zip(self.embed(files), knowledge, strict=True)):
                 vectors = [photo.vector for photo, _ in batch if photo.vector is not None]
                 limits = [known.limits for photo, known in batch if photo.vector is not None]
                 if vectors:
-                    scales = self.scales  # First: it tells the reader which clues are evidence.
+                    # First: it tells the reader which clues are evidence.
+                    scales = loading.result() if loading else self.scales
                     found = iter(self.reader.read(np.stack(vectors), limits))
                 for photo, known in batch:
                     if photo.error is not None:

@@ -52,16 +52,18 @@ def fastest_dtype(files):
 
 if "single" in parts:
     commands = {
-        "stock": stock(fastest_dtype([large]), large),
+        "stock fp32": stock("float32", large),
+        "stock bf16": stock("bfloat16", large),
         "geoclue": [*predict, large],
         "without clues": [*predict, large, "--clues", "none"],
         "verify": [GEOCLUE, "verify", "--no-cache", large, "--claim", "Kharkiv"],
         "--help": [GEOCLUE, "--help"],
     }
     found = medians(commands, rounds=5)
+    best = min(found["stock fp32"][0], found["stock bf16"][0])
     print(f"one 12-megapixel JPEG of {large.stat().st_size / 1e6:.1f} MB, whole process:")
     for name, (seconds, megabytes) in found.items():
-        print(f"  {name}: {seconds:.2f} s, {megabytes:.0f} MB, {found['stock'][0] / seconds:.1f}x")
+        print(f"  {name}: {seconds:.2f} s, {megabytes:.0f} MB, {best / seconds:.1f}x")
 
 if "priors" in parts:
     found = medians(
