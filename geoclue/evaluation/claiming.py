@@ -72,7 +72,8 @@ def fit_bounds(trials: Sequence[Trial], weights: Floats) -> dict[str, list[float
 
     def quantile(kind: str, share: float) -> float:
         own = [trial for trial in trials if trial.kind == kind]
-        ratios = [t.ratios.elsewhere if kind.startswith("true") else t.ratios.support for t in own]
+        truth, _, level = kind.partition("_")
+        ratios = [t.ratios.weakest(level) if truth == "true" else t.ratios.support for t in own]
         counts = weights[[trial.photo for trial in own]]
         return float(np.quantile(ratios, share, weights=counts, method="inverted_cdf"))
 

@@ -47,6 +47,10 @@ class Ratios(NamedTuple):
     elsewhere: float
     nearby: float
 
+    def weakest(self, bounds_key: str) -> float:
+        """A wrong town in the right country beats the world at large, but not its own country."""
+        return min(self) if bounds_key == "town" else self.elsewhere
+
     @property
     def support(self) -> float:
         """Against a lie that is from nearby or from anywhere else, with even odds."""
@@ -123,7 +127,7 @@ def verdicts_for(claim: Claim, found: list[Ratios], calibration: Calibration) ->
         low, high = calibration.verdicts.get(level.bounds_key, UNFITTED_BOUNDS)
         # A place inside an unlikely one has to speak for itself, and even then they disagree.
         doubted = "unlikely" in verdicts
-        if ratios.elsewhere <= (1 if doubted else low):
+        if ratios.weakest(level.bounds_key) <= low or (doubted and ratios.elsewhere <= 1):
             verdicts.append("unlikely")
         else:
             verdicts.append("supported" if ratios.support >= high and not doubted else "undecided")

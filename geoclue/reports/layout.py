@@ -33,7 +33,7 @@ def wrapped(text: str, lead: str = "", colour: str | None = None) -> str:
 def percent(probability: float) -> str:
     """Never 0% or 100%: the model cannot be that sure."""
     return (
-        "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
+        "<1%" if probability <= 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
     )
 
 

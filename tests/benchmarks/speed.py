@@ -59,7 +59,7 @@ if "single" in parts:
         "verify": [GEOCLUE, "verify", "--no-cache", large, "--claim", "Kharkiv"],
         "--help": [GEOCLUE, "--help"],
     }
-    found = medians(commands, rounds=5)
+    found = medians(commands, rounds=7)
     best = min(found["stock fp32"][0], found["stock bf16"][0])
     print(f"one 12-megapixel JPEG of {large.stat().st_size / 1e6:.1f} MB, whole process:")
     for name, (seconds, megabytes) in found.items():

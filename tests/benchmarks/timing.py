@@ -1,6 +1,7 @@
 """Times whole processes."""
 
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -24,9 +25,11 @@ def run(*command):
 
 
 def medians(commands, rounds):
-    """By name. The commands take turns, so that a slow spell of the machine hits them all."""
-    runs = [[run(*command) for command in commands.values()] for _ in range(rounds)]
+    """By name. The order is shuffled: whatever follows a large process is slowed by it."""
+    runs, dice = {name: [] for name in commands}, random.Random(0)
+    for _ in range(rounds):
+        for name in dice.sample(list(commands), len(commands)):
+            runs[name].append(run(*commands[name]))
     return {
-        name: tuple(map(statistics.median, zip(*own, strict=True)))
-        for name, own in zip(commands, zip(*runs, strict=True), strict=True)
+        name: tuple(map(statistics.median, zip(*own, strict=True))) for name, own in runs.items()
     }
