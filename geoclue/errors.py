@@ -13,6 +13,17 @@ class PriorError(UsageError):
     """A prior was not understood, or the priors leave no place."""
 
 
+class NoTextSideError(UsageError):
+    """An encoder that reads only images was asked to compare a photo with names."""
+
+    def __init__(self, encoder: str) -> None:
+        super().__init__(
+            f"The encoder {encoder} has no text side, so it cannot compare a photo with place "
+            "names. It needs a trained model, which this version cannot load; choose another "
+            "--encoder."
+        )
+
+
 class PhotoError(GeoclueError):
     """A file cannot be read as a photo. The message is the cause, without the file's name."""
 

@@ -41,6 +41,8 @@ class EncoderSpec(Spec):
     accuracy: str | None = None
     """Say whether it is measured or published."""
     is_downloaded: Callable[[], bool] | None = None
+    has_text: bool = True
+    """False spares users a download for a command that needs a text side."""
 
     @property
     def usage(self) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import pluggy
 
 from geoclue import hookspecs, progress
-from geoclue.errors import PluginError, UsageError
+from geoclue.errors import NoTextSideError, PluginError, UsageError
 from geoclue.hookspecs import CONTRACT, ClueSourceSpec, EncoderSpec, PriorSpec, Spec
 
 if TYPE_CHECKING:
@@ -90,10 +90,12 @@ def installed() -> Registry:
     return Registry({point.value: point for point in entry_points(group="geoclue")}.values())
 
 
-def load_encoder(text: str) -> Encoder:
+def load_encoder(text: str, needs_text: bool = False) -> Encoder:
     """The encoder for NAME or NAME:ARGUMENT."""
     name, _, argument = text.partition(":")
     spec = installed().encoders.get(name)
     if bool(argument) != bool(spec.argument) and not (spec.argument or "").startswith("["):
         raise UsageError(f"The encoder {text!r} should be written as {spec.usage}.")
+    if needs_text and not spec.has_text:
+        raise NoTextSideError(spec.name)
     return spec.load(argument)

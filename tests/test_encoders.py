@@ -162,6 +162,7 @@ def test_another_encoder_evaluates_and_calibrates(stand_ins, cli, tmp_path, pala
     ("encoder", "said"),
     [
         ("resnet50", "no text side"),
+        ("isn", "no text side"),
         ("siglip", "Did you mean siglip2"),
         ("hf", "hf:REPO_OR_FOLDER"),
         ("open_clip:RN50x16/openai", "RN50x16-quickgelu/openai"),

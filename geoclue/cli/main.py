@@ -52,7 +52,7 @@ def _start(
 
 
 def main() -> None:
-    # Start-up makes objects that all stay alive, and searching them for garbage is a tenth of a run.
+    # Start-up makes objects that all stay alive, so searching them for garbage is wasted time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # numpy's own threads would spin on the cores that inference needs.

@@ -35,7 +35,7 @@ class CompiledTower:
     def __init__(
         self, encoder: Encoder, side: Side, samples: Callable[[], Sequence[NDArray[Any]]]
     ) -> None:
-        # The optimised graph, and the check on it, hold only for this kind of processor and runtime.
+        # The optimised graph and its check hold only for this kind of processor and runtime.
         features = np.show_config(mode="dicts")["SIMD Extensions"].get("found")
         machine = storage.fingerprint(platform.machine(), features, sessions.RUNTIME_VERSION)
         self.folder = (

@@ -27,6 +27,7 @@ class EmbeddedPhoto:
     vector: Floats | None = None
     error: str | None = None
     sha256: str = ""
+    """The cache's key; empty without a cache."""
     metadata: Metadata = field(default_factory=Metadata)
 
 

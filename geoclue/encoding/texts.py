@@ -13,7 +13,7 @@ from geoclue.encoding.devices import Towers
 from geoclue.encoding.encoder import Encoder, TextSide
 from geoclue.encoding.loading import load_quietly
 from geoclue.encoding.store import VectorStore
-from geoclue.errors import UsageError
+from geoclue.errors import NoTextSideError
 from geoclue.threads import allowed_cores, map_in_order
 
 _TEXTS_A_PHOTO = 4  # How many texts cost about as much as one photo.
@@ -23,11 +23,7 @@ _WORTH_SAYING_SECONDS = 15
 
 def text_side(encoder: Encoder) -> TextSide:
     if encoder.text is None:
-        raise UsageError(
-            f"The encoder {encoder.name} has no text side, so it cannot compare a photo with "
-            "place names. It needs a trained model, which this version cannot load; choose another "
-            "--encoder."
-        )
+        raise NoTextSideError(encoder.name)
     return encoder.text
 
 

@@ -15,7 +15,7 @@ from geoclue.clues.books import ClueBook, open_book
 from geoclue.clues.importing import NO_CLUES
 from geoclue.encoding.devices import Device, Towers, require_device
 from geoclue.encoding.photos import EmbeddedPhoto, embed_photos
-from geoclue.encoding.texts import embed_texts, text_side
+from geoclue.encoding.texts import embed_texts
 from geoclue.errors import DataError, PhotoError, UsageError
 from geoclue.locating import calibration
 from geoclue.locating.answer import Answer, Failure, Verification
@@ -166,9 +166,7 @@ class Locator:
 
     @cached_property
     def towers(self) -> Towers:
-        encoder = registry.load_encoder(self._encoder_name)
-        text_side(encoder)  # Refuse before the photos are embedded, not after.
-        return Towers(encoder, self._device)
+        return Towers(registry.load_encoder(self._encoder_name, needs_text=True), self._device)
 
     @cached_property
     def reader(self) -> EvidenceReader:

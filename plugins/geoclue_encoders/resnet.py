@@ -77,6 +77,7 @@ SPECS = [
         accuracy="published: 65.3% country top-1 on G³'s 90-country street set, fine-tuned. Not "
         "run with its real weights in geoclue.",
         is_downloaded=G3.is_downloaded,
+        has_text=False,
     ),
     EncoderSpec(
         "resnet50",
@@ -86,5 +87,6 @@ SPECS = [
         megabytes=IMAGENET.megabytes,
         accuracy="not measured: it cannot locate a photo without training",
         is_downloaded=IMAGENET.is_downloaded,
+        has_text=False,
     ),
 ]
