@@ -39,13 +39,20 @@ def test_crimea_is_ukraine(atlas):
         ("Georgia", "country", "GE"), ("Georgia, US", "region", "US"), ("Bavaria", "region", "DE"),
         ("Texas", "region", "US"), ("Paris", "place", "FR"), ("Paris, Texas", "place", "US"),
         ("Portland, OR", "place", "US"), ("malmo", "place", "SE"), ("München", "place", "DE"),
-        ("Minsk", "place", "BY"), ("Sofia", "place", "BG"), ("Washington", "region", "US"),
+        ("Minsk", "place", "BY"), ("Washington", "region", "US"),
         ("Europe", "group", None), ("Southeast Asia", "group", None), ("EU", "group", None),
     ],
 )  # fmt: skip
 def test_names_as_people_type_them(typed, level, country):
     first = find_places(typed)[0]
     assert (first.level, first.country) == (level, country)
+
+
+@pytest.mark.parametrize("capital", ["Sofia", "Minsk", "Kyiv", "Moscow", "Buenos Aires", "Zagreb"])
+def test_a_capitals_name_takes_in_the_capital(atlas, capital):
+    found = find_places(capital)
+    city = next(named for named in found if named.level == "place")
+    assert found[0].covers(atlas)[city.number]
 
 
 def test_every_country_is_found_by_its_own_name_and_codes(atlas):

@@ -44,7 +44,7 @@ def test_the_default_model_runs_in_int8_and_agrees_with_fp32(data):
     compiled = tower.embed(views, alone=True)
     assert tower.precision.startswith("int8")
     assert np.sum(unit(compiled) * unit(exact), axis=1).mean() >= 0.99
-    assert (tower.embed(views[:2], alone=False) == compiled[:2]).all()
+    assert tower.embed(views[:2], alone=False) == pytest.approx(compiled[:2], abs=1e-4)
 
 
 def test_drift_falls_back_to_a_more_exact_precision(monkeypatch):

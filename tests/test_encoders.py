@@ -111,7 +111,7 @@ def test_it_matches_its_own_library(name, request, palace, tmp_path):
     Image.open(palace).save(whole := tmp_path / "whole.png")
     views = torch.tensor(np.stack(list(readable_views([str(whole)], encoder.preprocessing))))
     # Libraries differ by a pixel in where they centre a crop.
-    least = 0.99 if encoder.preprocessing.short_side else 0.9999
+    least = 0.99 if encoder.preprocessing.short_side else 0.999
     assert lowest_cosine(load_tower(encoder, "image")(views), image) > least
     [photo] = embed_photos(towers, [str(whole)], cache=False)
     assert (

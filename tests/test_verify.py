@@ -22,7 +22,7 @@ def test_a_false_claim_is_unlikely_and_names_the_alternative(locator, palace):
 
 
 def test_the_verdict_is_for_the_level_claimed(locator, palace):
-    checked = locator.verify(palace, "Guangzhou")
+    checked = locator.verify(palace, "Ürümqi")
     assert checked.levels["country"].verdict == "supported"
     assert checked.verdict == checked.levels["town"].verdict == "unlikely"
     assert list(locator.verify(palace, "China").levels) == ["country"]
