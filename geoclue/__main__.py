@@ -1,5 +1,5 @@
 """`python -m geoclue`."""
 
-from geoclue.cli.main import main
+from geoclue.cli.main import run_as_process
 
-main()
+run_as_process()

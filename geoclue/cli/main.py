@@ -51,12 +51,30 @@ def _start(
     context.default_map = config.defaults_for(context.command)
 
 
-def main() -> None:
+def run_as_process() -> None:
+    """`main`, with the shortcuts that only a process of our own may take."""
     # Start-up makes objects that all stay alive, so searching them for garbage is wasted time.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     # numpy's own threads would spin on the cores that inference needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    succeeded = False
+
+    @atexit.register  # Registered first, so it runs after every library's own handler.
+    def skip_teardown() -> None:
+        """Freeing each object in turn is a twentieth of a run, and a finished one has no need."""
+        if succeeded:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(0)
+
+    try:
+        main()
+    except SystemExit as ending:
+        succeeded = not ending.code
+        raise
+
+
+def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would get a legacy code page.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
