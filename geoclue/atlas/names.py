@@ -59,7 +59,7 @@ class Named:
         if self.level == "place":
             parts.append(atlas.region_of(self.number).name)
         if self.country:
-            parts.append(atlas.countries[atlas.country_number[self.country]].name)
+            parts.append(atlas.country_by_code(self.country).name)
         return ", ".join(name for name, _ in groupby(filter(None, parts)))
 
     @property
@@ -73,7 +73,7 @@ class Named:
         if self.level == "group" and (codes := atlas.groups[self.number].countries):
             if len(codes) > _SPELT_OUT_UP_TO:
                 return f"{self.name}: {', '.join(codes)}"
-            return ", ".join(sorted(atlas.countries[atlas.country_number[c]].name for c in codes))
+            return ", ".join(sorted(atlas.country_by_code(c).name for c in codes))
         return self.name
 
     @property

@@ -102,6 +102,9 @@ class Atlas:
     def country_number(self) -> dict[str, int]:
         return {country.code: number for number, country in enumerate(self.countries)}
 
+    def country_by_code(self, code: str) -> Country:
+        return self.countries[self.country_number[code]]
+
     def country_of(self, place: int) -> Country:
         return self.countries[int(self.country[place])]
 

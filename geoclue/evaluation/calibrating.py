@@ -27,11 +27,10 @@ _TEMPERATURES = np.geomspace(0.7, 1.6, 7)
 
 def calibrate(locator: Locator, datasets: Sequence[Dataset]) -> Calibration:
     """Fit on every photo given, and make `locator` use the result. `Calibration.save` keeps it."""
-    photos, weights, counts = _usable(locator, datasets)
+    photos, vectors, weights, counts = _usable(locator, datasets)
     start = calibration.unfitted(locator.towers.encoder, locator.atlas)
     revisions = {source: locator.book(source).revision for source in locator.clue_sources}
-    vectors = [found.vector for found in locator.embed([photo.file for photo in photos])]
-    typical = np.average(np.array(vectors), axis=0, weights=weights).round(4).tolist()
+    typical = np.average(vectors, axis=0, weights=weights).round(4).tolist()
     start = replace(start, clue_sources=revisions, typical_photo=typical)
     locator.use(start)
     for _ in range(2):  # The second round samples places under the first round's weights.
@@ -54,12 +53,13 @@ def calibrate(locator: Locator, datasets: Sequence[Dataset]) -> Calibration:
 
 def _usable(
     locator: Locator, datasets: Sequence[Dataset]
-) -> tuple[list[Labelled], Floats, dict[str, int]]:
-    """The photos to fit on, how much each counts, and how many each data set gave."""
+) -> tuple[list[Labelled], Floats, Floats, dict[str, int]]:
+    """The photos to fit on, their vectors, how much each counts, and how many each set gave."""
     if (total := sum(len(dataset.photos) for dataset in datasets)) < LEAST_PHOTOS:
         raise DataError(f"Calibrating needs at least {LEAST_PHOTOS} photos; there are {total}.")
     covered = {locator.atlas.countries[number].code for number in np.unique(locator.atlas.country)}
     photos: list[Labelled] = []
+    vectors = []
     weights: list[float] = []
     counts: Counter[str] = Counter()
     for dataset in datasets:
@@ -71,6 +71,7 @@ def _usable(
                 progress.notice(f"Leaving out {photo.file}: {problem}.")
             else:
                 kept.append(photo)
+                vectors.append(found.vector)
         # Neither a prolific photographer nor the largest data set may decide the fit.
         sizes = Counter(photo.group for photo in kept)
         own = [sizes[photo.group] ** -0.5 for photo in kept]
@@ -82,7 +83,7 @@ def _usable(
         raise DataError(
             f"Calibrating needs at least {LEAST_PHOTOS} photos; {len(photos)} are usable."
         )
-    return photos, np.array(weights), dict(counts)
+    return photos, np.array(vectors), np.array(weights), dict(counts)
 
 
 def _weigh(locator: Locator, photos: list[Labelled]) -> Iterator[tuple[Labelled, Weighed]]:

@@ -57,7 +57,7 @@ def priors_for(kind: str | None, photos: Sequence[Labelled]) -> list[tuple[str, 
 def _continent(photo: Labelled) -> str:
     atlas = load_atlas()
     if photo.position is None:
-        return atlas.countries[atlas.country_number[photo.country]].continent
+        return atlas.country_by_code(photo.country).continent
     return atlas.continents[int(atlas.continent[atlas.nearest(*photo.position, photo.country)])]
 
 

@@ -56,7 +56,7 @@ class Belief:
         atlas, guesses = self.atlas, []
         for number, probability in _ranked(totals(atlas.region, self.probabilities), count):
             region = atlas.regions[number]
-            name = region.name or atlas.countries[atlas.country_number[region.country]].name
+            name = region.name or atlas.country_by_code(region.country).name
             guesses.append(RegionGuess(name, region.country, probability))
         return guesses
 

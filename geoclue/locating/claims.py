@@ -137,7 +137,7 @@ def verdicts_for(claim: Claim, found: list[Ratios], calibration: Calibration) ->
 @cache
 def neighbours_of(code: str) -> list[str]:
     atlas = load_atlas()
-    if neighbours := atlas.countries[atlas.country_number[code]].neighbours:
+    if neighbours := atlas.country_by_code(code).neighbours:
         return neighbours
     own = atlas.in_countries([code])
     centre = int(np.argmax(np.where(own, atlas.photos, -1)))

@@ -106,5 +106,5 @@ def for_climates() -> list[str]:
 
 def _region_name(atlas: Atlas, number: int, named: bool = True) -> str:
     region = atlas.regions[number]
-    country = atlas.countries[atlas.country_number[region.country]].name
+    country = atlas.country_by_code(region.country).name
     return f"{region.name}, {country}" if region.name and named else country

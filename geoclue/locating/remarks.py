@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from geoclue.arrays import softmax, totals
+from geoclue.arrays import softmax
 from geoclue.locating.belief import Belief
 from geoclue.locating.weighed import Weighed
 
@@ -19,14 +19,10 @@ _OVERRULED_BELOW = 0.01
 def on_little_evidence(weighed: Weighed) -> str | None:
     if weighed.evidence.is_blank:
         return "This image shows no scene. The ranking is only where photos tend to be taken."
-    country = weighed.belief.atlas.country
-    if weighed.knowledge.statements:
-        after = totals(country, softmax(weighed.unaided), country.max() + 1)
-    else:
-        after = weighed.belief.by_country[: country.max() + 1]
+    after = weighed.unaided_belief.by_country
     if after.max() >= _CONFIDENT:
         return None
-    before = totals(country, softmax(weighed.background))
+    before = Belief(weighed.knowledge.atlas, softmax(weighed.background)).by_country
     if after @ np.log((after + 1e-12) / (before + 1e-12)) < _LEAST_INFORMATION:
         return (
             "This photo has little to go on. The ranking is mostly where photos tend to be taken."
@@ -39,12 +35,11 @@ def on_overruled_photo(weighed: Weighed) -> str | None:
     knowledge = weighed.knowledge
     if not knowledge.statements or weighed.evidence.is_blank:
         return None
-    unaided = softmax(weighed.unaided)
+    alone = weighed.unaided_belief
     # Where the answer now lies: in an area, or among the places that soft priors favour as much.
     favoured = knowledge.limits >= knowledge.limits[weighed.belief.pin_place] - np.log(2)
-    if unaided @ favoured >= _OVERRULED_BELOW:
+    if alone.probabilities @ favoured >= _OVERRULED_BELOW:
         return None
-    alone = Belief(knowledge.atlas, unaided)
     [country] = alone.countries(1)
     return (
         "Your priors overrule the photo. Alone, it gives them under 1% and suggests "

@@ -34,3 +34,10 @@ class Weighed:
     @cached_property
     def belief(self) -> Belief:
         return Belief(self.knowledge.atlas, softmax(self.unaided + self.known))
+
+    @cached_property
+    def unaided_belief(self) -> Belief:
+        """The belief without what the user knows."""
+        if not self.knowledge.statements:
+            return self.belief
+        return Belief(self.knowledge.atlas, softmax(self.unaided))

@@ -66,7 +66,7 @@ def _times(ratio: float) -> str:
 def _clues(clues: list[ShownClue]) -> list[str]:
     atlas, lines = load_atlas(), []
     for (code, moved), alike in groupby(clues, lambda clue: (clue.favours, clue.moved_answer)):
-        name = atlas.countries[atlas.country_number[code]].name
+        name = atlas.country_by_code(code).name
         role = "they counted in its favour" if moved else "they only illustrate, and are no proof"
         lines += ["", wrapped(f"for {name} ({role}):", _label("Clues"))]
         for clue in alike:
