@@ -8,4 +8,5 @@ import lazy_loader
 
 __version__ = "0.1.0"
 DEFAULT_ENCODER = "siglip2"
+TRAINING_ENCODER = "siglip2-layers"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -16,10 +16,10 @@ from .clues.importing import ImportReport as ImportReport
 from .clues.importing import import_clues as import_clues
 from .encoding.checkpoints import read_tensors as read_tensors
 from .encoding.encoder import Encoder as Encoder
-from .encoding.encoder import Preprocessing as Preprocessing
 from .encoding.encoder import TextSide as TextSide
 from .encoding.hub import HubFiles as HubFiles
 from .errors import DataError as DataError
+from .errors import Failure as Failure
 from .errors import GeoclueError as GeoclueError
 from .errors import ModelError as ModelError
 from .errors import PhotoError as PhotoError
@@ -28,9 +28,9 @@ from .errors import PriorError as PriorError
 from .errors import UsageError as UsageError
 from .evaluation.calibrating import calibrate as calibrate
 from .evaluation.datasets import Dataset as Dataset
-from .evaluation.datasets import read_dataset as read_dataset
 from .evaluation.evaluating import Evaluation as Evaluation
 from .evaluation.evaluating import evaluate as evaluate
+from .evaluation.layouts import read_dataset as read_dataset
 from .hookspecs import ClueRequest as ClueRequest
 from .hookspecs import ClueSourceSpec as ClueSourceSpec
 from .hookspecs import EncoderSpec as EncoderSpec
@@ -38,18 +38,25 @@ from .hookspecs import Passage as Passage
 from .hookspecs import PriorSpec as PriorSpec
 from .hookspecs import hookimpl as hookimpl
 from .locating.answer import Answer as Answer
-from .locating.answer import Failure as Failure
 from .locating.answer import Verification as Verification
 from .locating.calibration import Calibration as Calibration
 from .locating.locator import Locator as Locator
 from .locating.priors import Prior as Prior
 from .locating.priors import PriorContext as PriorContext
+from .photos.files import InMemory as InMemory
+from .photos.preprocessing import Preprocessing as Preprocessing
 from .progress import Listener as Listener
 from .progress import listening as listening
+from .reports.html import Report as Report
 from .storage import remembered as remembered
 from .storage import revision_of as revision_of
 from .tables import read_table as read_table
 from .tables import read_text as read_text
+from .training.ablating import Ablation as Ablation
+from .training.ablating import ablate as ablate
+from .training.trainer import Training as Training
+from .training.trainer import train as train
 
 __version__: str
 DEFAULT_ENCODER: str
+TRAINING_ENCODER: str

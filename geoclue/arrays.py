@@ -19,7 +19,8 @@ def unit(vectors: Floats) -> Floats:
 
 def softmax(log_weights: Floats) -> Floats:
     """Turn the last axis into probabilities."""
-    weights: Floats = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
+    weights: Floats = log_weights - log_weights.max(axis=-1, keepdims=True)
+    np.exp(weights, out=weights)
     weights /= weights.sum(axis=-1, keepdims=True)
     return weights
 
@@ -35,3 +36,18 @@ def largest(values: Floats, count: int) -> Ints:
         return np.argsort(-values, kind="stable")
     chosen = np.sort(np.argpartition(values, -count)[-count:])
     return chosen[np.argsort(-values[chosen], kind="stable")]
+
+
+class Grouping:
+    """`totals` for many sets of values with the same groups, in half the time."""
+
+    def __init__(self, by: Ints, length: int) -> None:
+        self._order = np.argsort(by.astype(np.min_scalar_type(length)), kind="stable")
+        sizes = np.bincount(by, minlength=length)
+        self._held, self._length = np.flatnonzero(sizes), length
+        self._starts = (np.cumsum(sizes) - sizes)[self._held]
+
+    def add_up(self, values: Floats) -> Floats:
+        sums = np.zeros(self._length)
+        sums[self._held] = np.add.reduceat(values.take(self._order, mode="wrap"), self._starts)
+        return sums

@@ -1,5 +1,18 @@
 """Errors whose messages are written for users."""
 
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A file or row in a batch that could not be used. It is returned, never raised."""
+
+    file: str
+    error: str
+
+    def to_record(self) -> dict[str, str]:
+        return dict(vars(self))
+
 
 class GeoclueError(Exception):
     """Base class: the message is one that a user can act on."""
@@ -19,7 +32,7 @@ class NoTextSideError(UsageError):
     def __init__(self, encoder: str) -> None:
         super().__init__(
             f"The encoder {encoder} has no text side, so it cannot compare a photo with place "
-            "names. It needs a trained model, which this version cannot load; choose another "
+            "names. Give it a --model that `geoclue train` made with it, or choose another "
             "--encoder."
         )
 

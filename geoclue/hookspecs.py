@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from geoclue.encoding.encoder import Encoder
     from geoclue.locating.priors import Prior, PriorContext
 
@@ -43,6 +45,8 @@ class EncoderSpec(Spec):
     is_downloaded: Callable[[], bool] | None = None
     has_text: bool = True
     """False spares users a download for a command that needs a text side."""
+    load_tuned: Callable[[Path], Encoder] | None = None
+    """For an encoder that `train` fine-tunes: given a safetensors file of its image tower."""
 
     @property
     def usage(self) -> str:

@@ -90,10 +90,13 @@ def installed() -> Registry:
     return Registry({point.value: point for point in entry_points(group="geoclue")}.values())
 
 
+def encoder_spec(text: str) -> EncoderSpec:
+    return installed().encoders.get(text.partition(":")[0])
+
+
 def load_encoder(text: str, needs_text: bool = False) -> Encoder:
     """The encoder for NAME or NAME:ARGUMENT."""
-    name, _, argument = text.partition(":")
-    spec = installed().encoders.get(name)
+    spec, argument = encoder_spec(text), text.partition(":")[2]
     if bool(argument) != bool(spec.argument) and not (spec.argument or "").startswith("["):
         raise UsageError(f"The encoder {text!r} should be written as {spec.usage}.")
     if needs_text and not spec.has_text:

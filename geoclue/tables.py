@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,14 @@ _HEADER_WITHIN_LINES = 20
 _SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "average")  # A spreadsheet adds them.
 
 
+class RowError(DataError):
+    """One row cannot be used; the others may."""
+
+    def __init__(self, where: str, problem: str) -> None:
+        self.where, self.problem = where, problem.rstrip(".")
+        super().__init__(f"{where}: {self.problem}{'' if problem.endswith('?') else '.'}")
+
+
 @dataclass(frozen=True)
 class Row:
     path: Path
@@ -22,8 +31,8 @@ class Row:
     cells: dict[str, str]
     """By the names that the caller chose; empty where the file has no such column."""
 
-    def error(self, problem: str) -> DataError:
-        return DataError(f"{self.path}, line {self.line}: {problem}")
+    def error(self, problem: str) -> RowError:
+        return RowError(f"{self.path}, line {self.line}", problem)
 
     def number(self, column: str) -> float | None:
         if not (cell := self.cells[column]):
@@ -44,6 +53,18 @@ class Row:
             swapped = " Are the two columns swapped?" if abs(lon) <= 90 and abs(lat) <= 180 else ""
             raise self.error(f"latitude {lat:g}, longitude {lon:g} is out of range.{swapped}")
         return lat, lon
+
+
+def refuse_swapped(rows: Sequence[Row]) -> None:
+    """If the columns are swapped, the rows that happen to stay in range are wrong too."""
+    positions = []
+    for row in rows:
+        with suppress(RowError):
+            positions.append((row, row.number("latitude") or 0, row.number("longitude") or 0))
+    if all(abs(lon) <= 90 for _, _, lon in positions):
+        beyond = [row for row, lat, _ in positions if 90 < abs(lat) <= 180]
+        if len(beyond) > len(rows) / 100:
+            beyond[0].position()
 
 
 def read_text(path: Path) -> str:

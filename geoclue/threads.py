@@ -27,7 +27,7 @@ def allowed_cores() -> int:
         quota, period = _CONTAINER_QUOTA.read_text().split()
         if quota != "max":
             cores = min(cores, math.ceil(int(quota) / int(period)))
-    return cores
+    return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))  # Set by torchrun.
 
 
 def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -72,7 +72,7 @@ def by_open_clip(name, image, weights=None):
 
 def reference(name, request, image, scratch):
     """How the user names the encoder, and its library's image vector, text vectors and scale."""
-    if name == "siglip2":
+    if name.startswith("siglip2"):
         return name, by_transformers(siglip2.FILES.repo, image)
     if name == "hf":
         return "hf:google/siglip-base-patch16-224", by_transformers(
@@ -112,7 +112,7 @@ def test_it_matches_its_own_library(name, request, palace, tmp_path):
     views = torch.tensor(np.stack(list(readable_views([str(whole)], encoder.preprocessing))))
     # Libraries differ by a pixel in where they centre a crop.
     least = 0.99 if encoder.preprocessing.short_side else 0.999
-    assert lowest_cosine(load_tower(encoder, "image")(views), image) > least
+    assert lowest_cosine(load_tower(encoder, "image")(views)[:, : encoder.width], image) > least
     [photo] = embed_photos(towers, [str(whole)], cache=False)
     assert (
         np.linalg.norm(photo.vector) == pytest.approx(1)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -75,10 +76,10 @@ def test_labels_as_spreadsheets_save_them(folder, text):
         ("c.jpg,,,val", "needs a country"),
     ],
 )
-def test_a_bad_row_is_named(folder, row, said):
+def test_a_bad_row_is_named(cli, folder, row, said):
     (folder / "labels.csv").write_text(LABELS + row)
-    with pytest.raises(geoclue.DataError, match=f"line 4.*{said}"):
-        geoclue.read_dataset(folder)
+    run = cli("eval", folder)
+    assert run.code == 1 and re.search(f"line 4.*{said}", run.err)
 
 
 def test_eval_scores_and_labels_a_simulated_user(cli, folder):

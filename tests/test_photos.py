@@ -1,19 +1,30 @@
 import csv
+import io
+import shutil
+import sys
 
+import av
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
-from geoclue import PhotoError
-from geoclue.photos.metadata import read_metadata
-from geoclue.photos.reading import decode, open_file, open_image
-
-UNSUPPORTED = (".heic", ".jxl", ".mov")
+from geoclue import PhotoError, UsageError
+from geoclue.photos import formats, panoramas
+from geoclue.photos.crops import Crop, without_borders
+from geoclue.photos.files import open_file
+from geoclue.photos.finding import find_photos
+from geoclue.photos.opening import open_photo
+from geoclue.photos.views import read_views
 
 
 def shown(path, least_side=10_000):
     with open_file(path) as file:
-        return decode(open_image(file), least_side)
+        return open_photo(file).frames(least_side)[0]
+
+
+def views_of(path, crop=None):
+    with open_file(path) as file:
+        return read_views(open_photo(file), 336, crop and Crop.read(crop))
 
 
 def difference(one, other):
@@ -34,13 +45,9 @@ def test_photos_are_turned_as_pillow_turns_them(tmp_path, palace, orientation, s
 def test_real_files_have_their_size_and_position(data):
     for row in csv.DictReader((data / "forms" / "expected.csv").read_text().splitlines()):
         path = data / "forms" / row["file"]
-        if path.suffix in UNSUPPORTED:
-            with pytest.raises(PhotoError):
-                shown(path)
-            continue
         assert shown(path).size == (int(row["width"]), int(row["height"])), path.name
         with open_file(path) as file:
-            found = read_metadata(open_image(file))
+            found = open_photo(file).metadata()
         expected = [float(row[key] or 0) for key in ("lat", "lon")]
         assert [found.lat or 0, found.lon or 0] == pytest.approx(expected, abs=1e-5), path.name
         assert (found.lat is None) == (expected == [0, 0])
@@ -65,3 +72,131 @@ def test_a_huge_image_is_refused_from_its_header(tmp_path):
     (tmp_path / "huge.ppm").write_bytes(b"P6 20000 20000 255\n" + bytes(100))
     with pytest.raises(PhotoError, match="250 megapixels"):
         shown(tmp_path / "huge.ppm")
+
+
+def test_high_dynamic_range_looks_like_the_same_scene_in_srgb(data):
+    hdr, plain = data / "forms" / "avif_hdr_gps.avif", shown(data / "forms" / "gainmap_gps.jpg")
+    assert difference(shown(hdr), plain) < difference(Image.open(hdr).convert("RGB"), plain) * 0.7
+
+
+def test_formats_are_known_by_content(data, tmp_path):
+    names = ["iphone_rot_gps.heic", "lossy.jxl", "avif_rot.avif", "clip_gps.mov", "rgb24.bmp"]
+    for number, name in enumerate(names):
+        shutil.copy(data / "forms" / name, tmp_path / f"{number}{['.JPG', '', '.txt'][number % 3]}")
+    (tmp_path / "notes").write_text("BM is no bitmap")
+    found = find_photos([tmp_path])
+    assert [shown(path, 50).size for path in found] == [
+        shown(data / "forms" / name, 50).size for name in names
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "extra"),
+    [
+        ("iphone_rot_gps.heic", "pillow_heif", "heic"),
+        ("lossy.jxl", "pillow_jxl", "jxl"),
+        ("clip_gps.mov", "av", "video"),
+    ],
+)
+def test_a_missing_extra_is_named(data, monkeypatch, name, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(PhotoError, match=f'pip install "geoclue.{extra}."'):
+        shown(data / "forms" / name)
+
+
+@pytest.mark.parametrize("size", [(64, 64), (1001, 333), (640, 480), (9000, 17)])
+@pytest.mark.parametrize("container", [False, True])
+def test_a_jpeg_xl_files_size_is_read_from_its_header(size, container):
+    import pillow_jxl  # noqa: F401
+
+    Image.new("RGB", size).save(encoded := io.BytesIO(), "JXL", use_container=container, effort=1)
+    assert formats.jxl_size(encoded.getvalue()) == size
+
+
+def test_a_truncated_file_of_any_form_is_an_error(data, tmp_path):
+    # The first picture of these ends early in the file, and is whole.
+    whole = {"stereo.mpo", "gainmap_gps.jpg", "display_p3.jpg"}
+    for path in sorted((data / "forms").iterdir()):
+        if path.suffix not in (".csv", ".txt", ".md") and path.name not in whole:
+            (cut := tmp_path / path.name).write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+            with pytest.raises(PhotoError):
+                shown(cut, 336)
+
+
+@pytest.mark.parametrize("ending", [b"\xff\xd9", bytes(400_000)], ids=["marker", "zeros"])
+def test_a_jpeg_that_was_cut_and_then_filled_up_is_an_error(tmp_path, palace, ending):
+    Image.open(palace).save(whole := io.BytesIO(), "JPEG", quality=90)
+    (tmp_path / "cut.jpg").write_bytes(whole.getvalue()[:40_000] + ending)
+    with pytest.raises(PhotoError, match="truncated"):
+        shown(tmp_path / "cut.jpg", 200)
+
+
+def test_a_grey_margin_is_not_a_truncation(tmp_path, palace):
+    ImageOps.expand(Image.open(palace), (0, 0, 0, 101), (128, 128, 128)).save(tmp_path / "a.jpg")
+    assert shown(tmp_path / "a.jpg").size == (640, 528)
+
+
+def test_spheres_are_recognised_and_wide_photos_are_not(data, tmp_path, palace):
+    for path in [*(data / "panoramas").glob("*.jpg"), *(data / "forms").glob("*pano*")]:
+        found = views_of(path)
+        assert (found.kind, len(found.pictures)) == ("panorama", 4), path.name
+    for height, kind in ((320, "photo"), (160, "wide photo")):
+        Image.open(palace).crop((0, 100, 640, 100 + height)).save(tmp_path / "wide.png")
+        assert views_of(tmp_path / "wide.png").kind == kind
+
+
+def test_views_face_where_the_papers_do():
+    # Red holds the bearing and green the height, so each pixel says where it was taken from.
+    across, down = np.meshgrid(np.arange(1440) * 255 / 1440, np.arange(720) * 255 / 720)
+    sphere = Image.fromarray(np.dstack([across, down, down]).round().astype(np.uint8))
+    views = panoramas.cut(sphere, 400)
+    centres = np.array([view.getpixel((200, 150))[:2] for view in views]) / 255 * [360, 180]
+    assert views[0].size == (400, 300)
+    assert centres == pytest.approx(
+        np.array([[225, 105], [315, 105], [45, 105], [135, 105]]), abs=2
+    )
+    assert np.ptp(np.asarray(views[0])[:, 30, 0]) == 0  # Verticals stay straight.
+
+
+def write_video(path, pictures, seconds_each):
+    with av.open(str(path), "w") as video:
+        stream = video.add_stream("mpeg4", 5, width=320, height=240, bit_rate=2_000_000)
+        for picture in pictures:
+            for _ in range(5 * seconds_each):
+                video.mux(stream.encode(av.VideoFrame.from_image(picture.resize((320, 240)))))
+        video.mux(stream.encode())
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
+def test_a_video_gives_its_distinct_frames_and_no_more_than_eight(tmp_path, palace, flower, suffix):
+    scenes, path = [Image.open(palace), Image.open(flower)], tmp_path / f"clip.{suffix}"
+    write_video(path, [Image.new("RGB", (9, 9)), *scenes, scenes[0]], 10)
+    assert len(views_of(path).pictures) == 2
+    write_video(path, [scenes[0].rotate(angle) for angle in range(0, 360, 18)], 1)
+    assert len(views_of(path).pictures) == 8
+
+
+@pytest.mark.parametrize("crop", ["0,0,50%,50%", "0, 0, 0.5, 0.5", "0,0,1500,2000"])
+def test_a_crop_is_of_the_upright_full_size_picture(tmp_path, crop):
+    stored, exif = Image.new("RGB", (4000, 3000), "blue"), Image.Exif()
+    stored.paste("red", (0, 1500, 2000, 3000))  # The top left, once it is turned.
+    exif[0x0112] = 6
+    stored.save(tmp_path / "turned.jpg", exif=exif)
+    [picture] = views_of(tmp_path / "turned.jpg", crop).pictures
+    assert min(picture.size) >= 336 and np.asarray(picture)[..., 0].mean() > 245
+
+
+def test_a_senseless_crop_is_refused(palace):
+    for text in ("10,10", "50%,0,20%,100%", "10,10,90%,90%", "0,0,100%,120%", "a,b,c,d"):
+        with pytest.raises(UsageError):
+            Crop.read(text)
+    with pytest.raises(PhotoError, match="beyond"):
+        views_of(palace, "0,0,900,400")
+
+
+def test_borders_and_their_captions_go_and_a_plain_photo_stays(palace):
+    photo = Image.open(palace).crop((0, 150, 640, 427))
+    mounted = ImageOps.expand(photo, (30, 30, 30, 90), "black")
+    ImageDraw.Draw(mounted).text((60, 340), "Greetings from Paris", "white", font_size=30)
+    assert without_borders(mounted).size == pytest.approx(photo.size, abs=4)
+    assert without_borders(Image.open(palace)).size == (640, 427)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import pickle
 
 import open_clip
 import torch
@@ -95,3 +96,40 @@ def save_isn(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.save({"state_dict": weights, "hyper_parameters": argparse.Namespace(lr=0.01)}, path)
     return backbone
+
+
+def save_g3(folder):
+    """The G³ release, for `save_clip`'s CLIP. Returns the authors' forward pass from features."""
+    checkpoint = folder / "weights/g3/132/ckpts/last.ckpt"
+    save_isn(checkpoint)
+    clues, joined = torch.randn(4, 768), 2048 + 768 + 32
+    layers = {
+        "attn_layer.norm": torch.nn.BatchNorm1d(32),
+        "attn_layer.fc": torch.nn.Linear(32, 4),
+        "classifier.0.0": torch.nn.BatchNorm1d(joined),
+        "classifier.0.1": torch.nn.Linear(joined, 3),
+    }
+    layers["classifier.0.0"].running_var[:2048] = 1e4  # A random ResNet's features are large.
+    stored = torch.load(checkpoint, weights_only=False)
+    stored["state_dict"]["attn_layer.beta"] = torch.tensor(1.0)
+    for name, layer in layers.items():
+        stored["state_dict"] |= layer.eval().state_dict(prefix=f"{name}.")
+    torch.save(stored, checkpoint)
+    for name in ("features", "s2_cells"):
+        (folder / "dataset" / name).mkdir(parents=True)
+    vectors = {3 - number: row.numpy() for number, row in enumerate(clues)}  # Keys are ignored.
+    (folder / "dataset/features/guidebook_roberta_base.pkl").write_bytes(pickle.dumps(vectors))
+    texts = [{"text": f"Clue {n}.", "geoparsed": [{"ISO3": "KEN"}]} for n in range(4)]
+    (folder / "dataset/guidebook.json").write_text(json.dumps(texts))
+    (folder / "dataset/s2_cells/countries.csv").write_text(
+        "country,class_label,geonameid,geoJSON\n"
+        f"Reunion,2,935317,{'0' * 200_000}\nKenya,0,192950,\nSweden,1,2661886,\n"
+    )
+    norm, attend, joined_norm, classify = layers.values()
+
+    @torch.no_grad()
+    def forward(isn, clip):
+        summary = attend(norm(clip)).relu().sigmoid() @ clues
+        return classify(joined_norm(torch.cat([isn, summary, clip], dim=1)))
+
+    return forward

@@ -10,13 +10,13 @@ from geoclue.atlas.geometry import inside_rings
 from geoclue.atlas.places import FOLDER, load_atlas
 
 
-def countries_at(lat: Floats, lon: Floats) -> list[str]:
+def countries_at(lat: Floats, lon: Floats, or_nearest: bool = True) -> list[str]:
     """Each spot's country code. Borders take in coastal waters; beyond them, the nearest counts."""
     codes = np.full(len(lat), "", "U2")
     for code, rings in _borders():
         codes[inside_rings(rings, lat, lon)] = code
     atlas = load_atlas()
-    for spot in np.flatnonzero(codes == ""):
+    for spot in np.flatnonzero((codes == "") & or_nearest):
         codes[spot] = atlas.country_of(atlas.nearest(lat[spot], lon[spot])).code
     return [str(code) for code in codes]
 

@@ -102,6 +102,10 @@ class Atlas:
     def country_number(self) -> dict[str, int]:
         return {country.code: number for number, country in enumerate(self.countries)}
 
+    @cached_property
+    def country_of_region(self) -> Ints:
+        return np.array([self.country_number[region.country] for region in self.regions])
+
     def country_by_code(self, code: str) -> Country:
         return self.countries[self.country_number[code]]
 

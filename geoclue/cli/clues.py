@@ -37,7 +37,7 @@ def import_(
         str | None,
         typer.Option(metavar="MODEL", help="Keep only sentences where this model finds a place."),
     ] = None,
-    encoder: options.Encoder = geoclue.DEFAULT_ENCODER,
+    encoder: options.Encoder = None,
     device: options.Device = "auto",
 ) -> None:
     """Read a guide or Reddit file, keep its clues and embed them.

@@ -5,6 +5,8 @@ from typing import Any
 from geoclue import storage
 from geoclue.errors import UsageError
 
+_IN_GROUPS = {"clues": "import", "data": "stats"}  # The command that such a table serves.
+
 
 def defaults_for(program: Any) -> dict[str, dict[str, Any]]:
     """By command. A key at the top serves each command that has the option; a table, its own."""
@@ -20,7 +22,8 @@ def defaults_for(program: Any) -> dict[str, dict[str, Any]]:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from error
     options = {name: _options(command) for name, command in program.commands.items()}
-    options["clues"] = _options(program.commands["clues"].commands["import"])
+    for group, command in _IN_GROUPS.items():
+        options[group] = _options(program.commands[group].commands[command])
     defaults: dict[str, dict[str, Any]] = {name: {} for name in options}
     general = [(list(options), k, v) for k, v in settings.items() if not isinstance(v, dict)]
     own = [
@@ -40,8 +43,7 @@ def defaults_for(program: Any) -> dict[str, dict[str, Any]]:
             raise UsageError(f"{path} sets {key} to {value!r}, which {flag} does not take.")
         for name, option in fitting:
             defaults[name][option.name] = _as_typed(option, value)
-    defaults["clues"] = {"import": defaults["clues"]}
-    return defaults
+    return defaults | {group: {command: defaults[group]} for group, command in _IN_GROUPS.items()}
 
 
 def _options(command: Any) -> dict[str, Any]:

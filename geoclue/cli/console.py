@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import time
@@ -92,6 +93,11 @@ def _echo(text: str, err: bool) -> None:
         bars.start()
 
 
+def speaks() -> bool:
+    """Under torchrun, one process speaks for all."""
+    return "WORLD_SIZE" not in os.environ or os.environ.get("RANK", "0") == "0"
+
+
 def say(message: str) -> None:
     _echo(f"{message}\n", err=True)
 
@@ -108,17 +114,26 @@ def write(pieces: Iterable[str], output: Path | None = None) -> None:
         return
     from geoclue.storage import replacing
 
-    _refuse_to_overwrite_a_photo(output)
     with replacing(output) as draft, draft.open("w", encoding="utf-8") as file:
         for piece in pieces:
             typer.echo(piece, file, nl=False, color=False)
 
 
-def _refuse_to_overwrite_a_photo(output: Path) -> None:
-    """`--output *.jpg`, with the file name forgotten, would destroy the first photo."""
-    if output.is_dir():
-        raise UsageError(f"--output needs a file name, and {output} is a folder.")
-    if output.is_file():
-        with output.open("rb") as file:
-            if b"\0" in file.read(4096):
-                raise UsageError(f"{output} is not a text file, so --output will not replace it.")
+def require_writable(**files: Path | None) -> None:
+    """By option. Checked before the work, which may take hours."""
+    named = {f"--{option}": path for option, path in files.items() if path}
+    if len({path.resolve() for path in named.values()}) < len(named):
+        raise UsageError(f"{' and '.join(named)} need different files.")
+    for option, path in named.items():
+        if path.is_dir():
+            raise UsageError(f"{option} needs a file name, and {path} is a folder.")
+        if path.is_file():
+            with path.open("rb") as file:
+                # `--output *.jpg`, with the file name forgotten, would destroy the first photo.
+                if b"\0" in file.read(4096):
+                    raise UsageError(f"{path} is not a text file, so {option} will not replace it.")
+        if option == "--report" and path.suffix.lower() not in (".html", ".htm"):
+            raise UsageError(f"--report needs a name that ends in .html, not {path}.")
+        there = next(one for one in [path, *path.resolve().parents] if one.exists())
+        if not os.access(there, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(there))

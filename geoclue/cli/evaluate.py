@@ -1,16 +1,17 @@
 """`geoclue eval`."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import geoclue
 from geoclue.cli import console, options
+from geoclue.cli.options import ModelOptions, grouped
 
 
+@grouped
 def evaluate(
-    dataset: Annotated[Path, typer.Argument(help="A folder with labels.csv, or such a file.")],
+    dataset: options.Dataset,
     split: options.Split = None,
     method: Annotated[
         Literal["geoclue", "hierarchical"],
@@ -22,30 +23,35 @@ def evaluate(
             help="A simulated user who knows this much of the truth; claims tests verify."
         ),
     ] = None,
+    together: Annotated[
+        bool, typer.Option("--together", help="Judge the photos of each spot as one.")
+    ] = False,
+    thorough: options.Thorough = False,
     form: options.TableOrJson = "table",
-    encoder: options.Encoder = geoclue.DEFAULT_ENCODER,
-    clues: options.Clues = None,
-    places: options.Places = None,
-    device: options.Device = "auto",
-    no_cache: options.NoCache = False,
+    report: options.Report = None,
+    *,
+    model: ModelOptions,
 ) -> None:
     """Measure accuracy on labelled photos.
 
     \b
     Example:
-      geoclue eval im2gps3k --split test --simulate country
+      geoclue eval im2gps3k --split test --report accuracy.html
     """
     from geoclue.reports import figures, formats
 
-    locator = geoclue.Locator(
-        encoder, clues=clues, places=places, device=device, cache=not no_cache
+    console.require_writable(report=report)
+    read = geoclue.read_dataset(dataset, split)
+    evaluation = geoclue.evaluate(
+        model.locator(), read, method, simulate, together=together, thorough=thorough
     )
-    evaluation = geoclue.evaluate(locator, geoclue.read_dataset(dataset, split), method, simulate)
     for failure in evaluation.failures:
         console.complain(f"{failure.file}: {failure.error}")
     if form == "json":
         console.write([formats.to_json(evaluation.to_record(), indent=1), "\n"])
     else:
         console.write([figures.describe(evaluation)])
+    if report:
+        figures.save_page(evaluation, report)
     if evaluation.failures:
         raise typer.Exit(1)

@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from geoclue import __version__, progress
-from geoclue.cli import calibrate, clues, config, console, evaluate, listings, predict, verify
+from geoclue.cli import (
+    cache,
+    calibrate,
+    clues,
+    config,
+    console,
+    data,
+    evaluate,
+    listings,
+    predict,
+    train,
+)
 from geoclue.errors import GeoclueError, UsageError
 
 app = typer.Typer(
@@ -20,12 +31,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(predict.predict)
-app.command()(verify.verify)
+app.command()(predict.verify)
 app.command("eval")(evaluate.evaluate)
 app.command()(calibrate.calibrate)
+app.command()(train.train)
+app.command()(train.ablate)
 app.add_typer(clues.app, name="clues")
+app.add_typer(data.app, name="data")
 app.command()(listings.plugins)
 app.command()(listings.models)
+app.command()(cache.cache)
 
 
 def _show_version(wanted: bool) -> None:
@@ -78,8 +93,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would get a legacy code page.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    listener = console.Console() if console.speaks() else progress.Listener()
     try:
-        with progress.listening(console.Console()):
+        with progress.listening(listener):
             app(prog_name="geoclue")
     except (GeoclueError, OSError) as error:
         if os.environ.get("GEOCLUE_TRACEBACK"):

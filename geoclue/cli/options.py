@@ -1,12 +1,31 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+import geoclue
+
 Encoder = Annotated[
-    str, Option("--encoder", metavar="NAME", help="The model; `geoclue models` lists them.")
+    str | None,
+    Option(
+        "--encoder",
+        metavar="NAME",
+        help=f"By default {geoclue.DEFAULT_ENCODER}; `geoclue models` lists the others.",
+    ),
+]
+Model = Annotated[
+    str | None,
+    Option(
+        "--model",
+        metavar="FOLDER|NAME",
+        help="A model from `geoclue train`, one on the Hub, or g3 for the G³ authors' own.",
+    ),
 ]
 Clues = Annotated[
     list[str] | None,
@@ -31,7 +50,11 @@ NoCache = Annotated[
 
 Photos = Annotated[
     list[str] | None,
-    Argument(metavar="PHOTO|FOLDER...", help="Photos, or folders to search.", show_default=False),
+    Argument(
+        metavar="PHOTO|FOLDER|-...",
+        help="Photos, videos, folders to search, or - for standard input.",
+        show_default=False,
+    ),
 ]
 Priors = Annotated[
     list[str] | None,
@@ -46,18 +69,83 @@ Exclude = Annotated[
     list[str] | None,
     Option("--exclude", metavar="[PROVIDER:]VALUE", help="Like --prior, for what it is not."),
 ]
+Together = Annotated[
+    bool, Option("--together", help="The photos show one spot: give one answer for all of them.")
+]
+Crop = Annotated[
+    str | None,
+    Option(
+        "--crop",
+        metavar="BOX",
+        help="Look only inside LEFT,TOP,RIGHT,BOTTOM, in pixels or percent: 0,0,100%,85%.",
+    ),
+]
+Thorough = Annotated[
+    bool, Option("--thorough", help="Look at several crops: slower, and a little more accurate.")
+]
 Top = Annotated[
     int, Option("--top", min=1, metavar="N", help="How many countries, regions and places.")
 ]
 Format = Annotated[
-    Literal["table", "json", "jsonl"] | None,
+    Literal["table", "json", "jsonl", "csv", "geojson"] | None,
     Option("--format", help="By default a table, or what the ending of --output names."),
 ]
 Output = Annotated[
     Path | None, Option("--output", metavar="FILE", help="Write the results here, not to stdout.")
 ]
+Report = Annotated[
+    Path | None,
+    Option("--report", metavar="FILE.html", help="Also write a page that needs no connection."),
+]
+Highlight = Annotated[
+    bool, Option("--highlight", help="In the report, mark where in the photo each clue matches.")
+]
 
+DATASET_HELP = "Country folders, photos with a CSV file, or photos with GPS tags."
+Dataset = Annotated[Path, Argument(metavar="DATASET", help=DATASET_HELP)]
 Split = Annotated[
     str | None, Option("--split", metavar="NAME", help="Use only the rows of this split.")
 ]
 TableOrJson = Annotated[Literal["table", "json"], Option("--format", help="How to write it.")]
+
+
+@dataclass
+class ModelOptions:
+    encoder: Encoder = None
+    model: Model = None
+    clues: Clues = None
+    places: Places = None
+    device: Device = "auto"
+    no_cache: NoCache = False
+
+    def locator(self) -> "geoclue.Locator":
+        return geoclue.Locator(
+            self.encoder,
+            model=self.model,
+            clues=self.clues,
+            places=self.places,
+            device=self.device,
+            cache=not self.no_cache,
+        )
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets a command take a dataclass of options, where typer wants one parameter for each."""
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    flat: list[inspect.Parameter] = []
+    for one in own:
+        group = groups.get(one.name)
+        flat += inspect.signature(group, eval_str=True).parameters.values() if group else [one]
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        built = {
+            name: group(**{field.name: values.pop(field.name) for field in fields(group)})
+            for name, group in groups.items()
+        }
+        command(**values, **built)
+
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run

@@ -1,77 +1,124 @@
-"""`geoclue predict`."""
+"""`geoclue predict` and `geoclue verify`, which differ by one option."""
 
 from __future__ import annotations
 
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import geoclue
 from geoclue.cli import console, options
+from geoclue.cli.options import ModelOptions, grouped
 
 if TYPE_CHECKING:
     from geoclue import Answer, Failure
 
+_STDIN, _MOST_STDIN_BYTES = "-", 300_000_000
 
-def predict(
-    photos: options.Photos = None,
-    prior: options.Priors = None,
-    exclude: options.Exclude = None,
-    top: options.Top = 5,
-    form: options.Format = None,
-    output: options.Output = None,
-    encoder: options.Encoder = geoclue.DEFAULT_ENCODER,
-    clues: options.Clues = None,
-    places: options.Places = None,
-    device: options.Device = "auto",
-    no_cache: options.NoCache = False,
-) -> None:
+
+@dataclass
+class Question:
+    photos: options.Photos = None
+    prior: options.Priors = None
+    exclude: options.Exclude = None
+    together: options.Together = False
+    crop: options.Crop = None
+    thorough: options.Thorough = False
+    top: options.Top = 5
+    form: options.Format = None
+    output: options.Output = None
+    report: options.Report = None
+    highlight: options.Highlight = False
+
+
+@grouped
+def predict(question: Question, model: ModelOptions) -> None:
     """Say where photos were taken.
 
     \b
     Examples:
-      geoclue predict photo.jpg --prior Sweden
-      geoclue predict holiday/ --format jsonl --output places.jsonl
+      geoclue predict photo.jpg --prior Sweden --report photo.html
+      geoclue predict holiday/ --output places.csv
     """
-    locator = geoclue.Locator(
-        encoder, clues=clues, places=places, device=device, cache=not no_cache
-    )
-    results = locator.predict_many(
-        require_photos(photos), priors=prior or (), exclude=exclude or (), top=top
-    )
-    deliver(results, form, output)
+    _answer(question, model, claim=None)
 
 
-def require_photos(photos: list[str] | None) -> list[str]:
-    if not photos:
-        call = shlex.join(["geoclue", *sys.argv[1:], "photo.jpg"])
-        raise geoclue.UsageError(f"Name a photo or a folder, like this: {call}")
-    return photos
+@grouped
+def verify(
+    claim: Annotated[
+        str, typer.Option("--claim", metavar="PLACE", help="A country, region, town or sight.")
+    ],
+    question: Question,
+    model: ModelOptions,
+) -> None:
+    """Test a claimed place: supported, unlikely or undecided. Never proof.
+
+    \b
+    Example:
+      geoclue verify photo.jpg --claim Kharkiv
+    """
+    _answer(question, model, claim)
 
 
-def deliver(results: Iterable[Answer | Failure], form: str | None, output: Path | None) -> None:
-    """Write results as they come. A failed photo gets a line on stderr, and exit code 1."""
+def _answer(question: Question, model: ModelOptions, claim: str | None) -> None:
     from geoclue.reports.formats import FORMATS
 
-    failed = answered = False
-
-    def watched() -> Iterator[Answer | Failure]:
-        nonlocal failed, answered
-        for result in results:
-            if isinstance(result, geoclue.Failure):
-                failed = True
-                console.complain(f"{result.file}: {result.error}")
-            else:
-                answered = True
-            yield result
-        if output and output.is_file() and output.stat().st_size and not answered:
-            raise geoclue.PhotoError(f"No photo could be read, so {output} was left as it is.")
-
+    if not question.photos:
+        call = shlex.join(["geoclue", *sys.argv[1:], "photo.jpg"])
+        raise geoclue.UsageError(f"Name a photo or a folder, like this: {call}")
+    output, page = question.output, question.report
+    console.require_writable(output=output, report=page)
+    if question.highlight and not page:
+        raise geoclue.UsageError("--highlight marks the photo in a report; add --report FILE.html.")
+    piped = _read_stdin() if _STDIN in question.photos else _STDIN
+    report = geoclue.Report(question.highlight) if page else None
+    results = model.locator().predict_many(
+        [piped if photo == _STDIN else photo for photo in question.photos],
+        priors=question.prior or (),
+        exclude=question.exclude or (),
+        claim=claim,
+        top=question.top,
+        together=question.together,
+        crop=question.crop,
+        thorough=question.thorough,
+        report=report,
+    )
+    failures: list[Failure] = []
     named = output.suffix[1:].lower() if output else ""
-    console.write(FORMATS[form or (named if named in FORMATS else "table")](watched()), output)
-    if failed:
+    write = FORMATS[question.form or (named if named in FORMATS else "table")]
+    console.write(write(_watched(results, failures, output)), output)
+    if page and report:
+        report.save(page)
+    if failures:
         raise typer.Exit(1)
+
+
+def _read_stdin() -> geoclue.InMemory:
+    if sys.stdin.isatty():
+        raise geoclue.UsageError("- reads a photo that is piped in: geoclue predict - < photo.jpg")
+    data = sys.stdin.buffer.read(_MOST_STDIN_BYTES + 1)
+    if len(data) > _MOST_STDIN_BYTES:
+        limit = f"{_MOST_STDIN_BYTES // 10**6} MB"
+        raise geoclue.PhotoError(f"Standard input is over the limit of {limit}; name the file.")
+    return geoclue.InMemory(_STDIN, data)
+
+
+def _watched(
+    results: Iterable[Answer | Failure], failures: list[Failure], output: Path | None
+) -> Iterator[Answer | Failure]:
+    """A failed photo gets a line on stderr as it comes."""
+    answered = False
+    for result in results:
+        if isinstance(result, geoclue.Failure):
+            failures.append(result)
+            console.complain(f"{result.file}: {result.error}")
+        else:
+            answered = True
+        yield result
+    if output and output.is_file() and output.stat().st_size and not answered:
+        raise geoclue.PhotoError(f"No photo could be read, so {output} was left as it is.")

@@ -54,15 +54,21 @@ class ClueBook:
         atlas = load_atlas()
         evidence = np.zeros((len(photos), len(atlas.countries)), np.float32)
         if self._rows:
-            sizes = np.array([len(rows) for rows in self._rows.values()])
-            likeness = (photos @ self.embed_all().T)[:, np.concatenate(list(self._rows.values()))]
+            rows, sizes, numbers = self._runs
+            likeness = (photos @ self.embed_all().T).take(rows, axis=1)
             weights = np.exp(_SHARPNESS * (likeness - likeness.max(axis=1, keepdims=True)))
             means = np.add.reduceat(weights, np.cumsum(sizes) - sizes, axis=1) / sizes
             scores = np.log(means + 1e-30) / _SHARPNESS
             # A country without clues is left at the average.
-            numbers = [atlas.country_number[code] for code in self._rows]
             evidence[:, numbers] = scores - scores.mean(axis=1, keepdims=True)
         return evidence
+
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints, Ints]:
+        """The clues country by country, how many each has, and those countries' numbers."""
+        runs, number = list(self._rows.values()), load_atlas().country_number
+        numbers = np.array([number[code] for code in self._rows])
+        return np.concatenate(runs), np.array([len(run) for run in runs]), numbers
 
     @cached_property
     def _rows(self) -> dict[str, list[int]]:

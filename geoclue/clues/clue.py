@@ -17,6 +17,10 @@ class Clue:
     """What photos are matched with: the text without its places. Empty if nothing is left."""
     origin: str
 
+    def shown(self, favours: str, source: str, score: float, moved: bool) -> "ShownClue":
+        countries, score = list(self.countries), round(score, 2)
+        return ShownClue(self.text, countries, favours, source, score, self.cue, self.origin, moved)
+
 
 @dataclass(frozen=True)
 class ClueSet:
@@ -32,3 +36,17 @@ class ClueSet:
     def revision(self) -> str:
         """Changes with anything that changes the set's evidence."""
         return fingerprint([(clue.description, clue.countries) for clue in self.clues])
+
+
+@dataclass(frozen=True)
+class ShownClue:
+    text: str
+    countries: list[str]
+    favours: str
+    source: str
+    score: float
+    """From 0 to 1: how well the clue's description matches this photo."""
+    cue: str
+    origin: str
+    moved_answer: bool
+    """False when the clue only illustrates an answer that was reached without it."""

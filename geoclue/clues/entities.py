@@ -9,7 +9,7 @@ from geoclue.errors import ModelError
 
 # The paper's three spaCy labels, and MISC, under which CoNLL models file nationalities.
 _PLACE_LABELS = {"GPE", "LOC", "NORP", "MISC"}
-_TOKENIZER_FILES = (
+TOKENIZER_FILES = (
     "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
     "vocab.txt", "vocab.json", "merges.txt",
 )  # fmt: skip
@@ -18,7 +18,7 @@ _TOKENIZER_FILES = (
 def place_filter(model: str) -> Callable[[str], bool]:
     """From a token-classification model's Hub name or folder."""
     weights = ("model.safetensors", "pytorch_model.bin")
-    files = HubFiles(model, ("config.json", weights), _TOKENIZER_FILES)
+    files = HubFiles(model, ("config.json", weights), TOKENIZER_FILES)
     folder = Path(model) if Path(model).is_dir() else files.fetch()
     try:
         with quietly():

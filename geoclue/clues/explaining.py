@@ -7,7 +7,7 @@ import numpy as np
 
 from geoclue.arrays import Floats
 from geoclue.clues.books import ClueBook
-from geoclue.locating.answer import ShownClue
+from geoclue.clues.clue import ShownClue
 
 # How much of its likeness to the typical photo is taken off a clue that matches everything.
 _TYPICAL_SHARE = 0.3
@@ -29,9 +29,9 @@ class Match:
 class Matcher:
     """Compares one photo with clues."""
 
-    photo: Floats
-    typical_photo: Sequence[float]
-    """The mean embedding of many photos; empty if that has not been fitted."""
+    views: Floats
+    typical_photo: Floats | None
+    """The mean embedding of many photos; None if that has not been fitted."""
     floor: float
     """A clue must fit better than this, which is how well "a close-up" or "a blank" does. So a
     plate of food gets no bollards, however few clues there are."""
@@ -41,12 +41,13 @@ class Matcher:
         return sorted(self._matches(books, country), key=lambda match: -match.score)
 
     def _matches(self, books: Sequence[ClueBook], country: str) -> Iterator[Match]:
-        typical = np.array(self.typical_photo, np.float32) if self.typical_photo else 0
         for book in books:
             if found := book.about(country):
                 rows, vectors = found
-                scores = vectors @ (self.photo - _TYPICAL_SHARE * typical)
-                for n in np.flatnonzero(vectors @ self.photo > self.floor):
+                scores = likeness = (vectors @ self.views.T).max(axis=1)
+                if self.typical_photo is not None:
+                    scores = likeness - _TYPICAL_SHARE * (vectors @ self.typical_photo)
+                for n in np.flatnonzero(likeness > self.floor):
                     yield Match(float(scores[n]), book, int(rows[n]), vectors[n])
 
 
@@ -67,14 +68,6 @@ def choose(
 
 
 def _shown(match: Match, bar: float, country: str, moved: bool) -> ShownClue:
-    clue = match.book.clue_set.clues[match.row]
-    return ShownClue(
-        text=clue.text,
-        countries=list(clue.countries),
-        favours=country,
-        source=match.book.clue_set.label,
-        score=round(float(1 / (1 + np.exp(0.7 - (match.score - bar) / _STEP))), 2),
-        cue=clue.cue,
-        origin=clue.origin,
-        moved_answer=moved,
-    )
+    clues = match.book.clue_set
+    score = 1 / (1 + np.exp(0.7 - (match.score - bar) / _STEP))
+    return clues.clues[match.row].shown(country, clues.label, float(score), moved)

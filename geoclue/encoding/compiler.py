@@ -49,7 +49,8 @@ def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -
             session = sessions.open_compiled(folder, alone=True)
             found = np.stack([sessions.run(session, one) for one in checking])
             del session  # Windows cannot overwrite a mapped file.
-            cosines = np.sum(unit(found) * unit(expected), axis=1)
+            embedding = slice(encoder.width if side == "image" else None)
+            cosines = np.sum(unit(found[:, embedding]) * unit(expected[:, embedding]), axis=1)
             # Generated inputs are the easier ones, and must not hide drift on the real ones.
             cosine = float(
                 min(part.mean() for part in np.split(cosines, [len(samples)]) if part.size)

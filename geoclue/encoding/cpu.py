@@ -39,7 +39,9 @@ class CompiledTower:
         features = np.show_config(mode="dicts")["SIMD Extensions"].get("found")
         machine = storage.fingerprint(platform.machine(), features, sessions.RUNTIME_VERSION)
         self.folder = (
-            storage.folder("cache") / "compiled" / f"{encoder.key}-{side}-{RECIPE}-{machine}"
+            storage.folder("cache")
+            / "compiled"
+            / f"{encoder.key_of(side)}-{side}-{RECIPE}-{machine}"
         )
         manifest = _read_manifest(self.folder) or self._compile(encoder, side, samples)
         self.precision = f"{manifest['precision']}-{RECIPE}"

@@ -5,24 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from geoclue.photos.preprocessing import Preprocessing
 from geoclue.storage import fingerprint
 
 if TYPE_CHECKING:
     from torch.nn import Module
-
-
-@dataclass(frozen=True)
-class Preprocessing:
-    """How a photo becomes the square that an image tower expects."""
-
-    size: int
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
-    resample: Literal["bilinear", "bicubic"]
-    short_side: int | None = None
-    """Scale the shorter side to this and crop the centre. None squashes the whole photo."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +39,18 @@ class Encoder:
     text: TextSide | None = None
     shipped: Path | None = None
     """A folder with files made for this encoder: scales, place embeddings, calibration."""
+    width: int | None = None
+    """For an image tower that appends other features, for training, to its embedding: how long
+    the embedding is."""
 
     @property
     def key(self) -> str:
         """Names this model and its preprocessing in every cache and fitted file."""
         return fingerprint(self.revision, self.preprocessing)
+
+    def key_of(self, side: str) -> str:
+        """Names one tower's output, which appended features change though the embedding stays."""
+        return fingerprint(self.key, self.width) if self.width and side == "image" else self.key
 
     def shipped_file(self, name: str) -> Path | None:
         path = self.shipped / name if self.shipped else None

@@ -1,17 +1,20 @@
 """The cache of embeddings. It is never needed: when it fails, the run goes on without it."""
 
+import json
 import sqlite3
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from geoclue import progress, storage
 from geoclue.arrays import Floats
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB NOT NULL)"
+_SCHEMA = "CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, data BLOB, notes TEXT, sum INT)"
 
 
 class VectorStore:
@@ -25,19 +28,32 @@ class VectorStore:
             self._database = _connect(self._path)
 
     def get(self, key: str) -> Floats | None:
+        return stored[0] if (stored := self.get_noted(key)) else None
+
+    def get_noted(self, key: str) -> tuple[Floats, dict[str, Any]] | None:
         with self._guarded():
-            if self._database:
-                query = "SELECT vector FROM vectors WHERE key = ?"
-                if row := self._database.execute(query, (key,)).fetchone():
-                    return np.frombuffer(row[0], np.float32)
+            query = "SELECT data, CAST(notes AS BLOB), sum FROM arrays WHERE key = ?"
+            row = self._database and self._database.execute(query, (key,)).fetchone()
+            # SQLite notices damage to its structure, but not to the values.
+            if row and isinstance(row[0], bytes) and zlib.crc32(row[0] + (row[1] or b"")) == row[2]:
+                shape, notes = json.loads(row[1])
+                return np.frombuffer(row[0], np.float32).reshape(shape), notes
         return None
 
-    def put(self, vectors: Mapping[str, Floats]) -> None:
-        rows = [(key, vector.astype(np.float32).tobytes()) for key, vector in vectors.items()]
+    def put(self, vectors: Mapping[str, Floats], notes: Mapping[str, Any] | None = None) -> None:
+        rows = []
+        for key, vector in vectors.items():
+            data, text = (
+                vector.astype(np.float32).tobytes(),
+                json.dumps([vector.shape, notes or {}]),
+            )
+            rows.append((key, data, text, zlib.crc32(data + text.encode())))
         with self._guarded():
             if self._database:
                 with self._database:
-                    self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+                    self._database.executemany(
+                        "INSERT OR REPLACE INTO arrays VALUES (?,?,?,?)", rows
+                    )
 
     def close(self) -> None:
         if self._database:

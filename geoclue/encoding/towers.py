@@ -5,8 +5,9 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from geoclue.encoding.encoder import Encoder, Preprocessing
+from geoclue.encoding.encoder import Encoder
 from geoclue.encoding.loading import load_quietly
+from geoclue.photos.preprocessing import Preprocessing
 
 Side = Literal["image", "text"]
 

@@ -1,7 +1,7 @@
 """Simulated true and false claims: to measure `verify`, and to fit its thresholds."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,9 +13,10 @@ from geoclue.atlas.places import Kind, load_atlas
 from geoclue.evaluation import metrics
 from geoclue.evaluation.datasets import Labelled
 from geoclue.locating import claims
-from geoclue.locating.answer import Failure, Verdict
+from geoclue.locating.answer import Verdict
 from geoclue.locating.claims import Claim, Odds, Ratios
 from geoclue.locating.locator import Locator
+from geoclue.locating.weighed import Weighed
 
 _TRUE_TOWN_WITHIN_KM, _OTHER_TOWN_BEYOND_KM = 20, 100
 # The most that each kind of mistake may happen on the photos that are fitted on. They are set
@@ -36,7 +37,10 @@ class Trial:
     verdict: Verdict
 
 
-def run_trials(locator: Locator, photos: Sequence[Labelled]) -> Iterator[Trial | Failure]:
+def run_trials(
+    locator: Locator, photos: Sequence[Labelled], results: Iterable[tuple[Labelled, Weighed]]
+) -> Iterator[Trial]:
+    """On each of `results`. False claims name the countries of `photos`."""
     dice = random.Random(0)
     countries = [photo.country for photo in photos]
 
@@ -44,11 +48,7 @@ def run_trials(locator: Locator, photos: Sequence[Labelled]) -> Iterator[Trial |
     def claim_of(named: Named) -> Claim:
         return Claim(named, locator.atlas)
 
-    results = locator.weigh([photo.file for photo in photos], [locator.understand()] * len(photos))
-    for number, (photo, weighed) in enumerate(zip(photos, results, strict=True)):
-        if isinstance(weighed, Failure):
-            yield weighed
-            continue
+    for number, (photo, weighed) in enumerate(results):
         odds = Odds(weighed)
         for kind, named in _claims_about(photo, countries, dice):
             claim = claim_of(named)

@@ -1,28 +1,18 @@
-"""Labelled photos: a CSV file of image names with coordinates, countries or both."""
+"""Labelled photos, and how they are divided into splits."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any
 
-import numpy as np
+from geoclue import progress
+from geoclue.errors import Failure, UsageError
+from geoclue.storage import fingerprint
 
-from geoclue import tables
-from geoclue.atlas.borders import countries_at
-from geoclue.atlas.names import find_country
-from geoclue.errors import DataError, UsageError
-
-_LABELS = "labels.csv"
-_COLUMNS = {
-    "image": ("image", "file", "filename", "file_name", "path", "photo", "img_id"),
-    "latitude": tables.LATITUDE,
-    "longitude": tables.LONGITUDE,
-    "country": ("country", "country_code", "iso2"),
-    "split": ("split",),
-    # The widest grouping comes first: intervals are only honest over independent units.
-    "group": ("area", "group", "author", "photographer"),
-}
-_SPLIT_SPELLINGS = {"valid": "val", "validation": "val", "training": "train", "testing": "test"}
+SPLITS = ("train", "val", "test")
+_SPELLINGS = {"valid": "val", "validation": "val", "training": "train", "testing": "test"}
+_HELD_OUT = 0.1  # For val, and as much again for test.
 
 
 @dataclass(frozen=True)
@@ -32,73 +22,89 @@ class Labelled:
     position: tuple[float, float] | None
     split: str
     group: str
+    """Photos of one photographer, area or panorama, which are not independent."""
+    spot: str
+    """Photos that are views of the same spot."""
+
+    @property
+    def mark(self) -> str:
+        """Tells this photo again wherever its data set is moved, without giving its name away."""
+        return fingerprint(PurePath(self.file).name, self.country, self.spot)[:10]
 
 
 @dataclass(frozen=True)
 class Dataset:
     name: str
     photos: Sequence[Labelled]
+    skipped: Sequence[tuple[str, Failure]] = field(default_factory=list)
+    """The rows and files that have no usable label, each with its split."""
+
+    @property
+    def unusable(self) -> list[Failure]:
+        return [failure for _, failure in self.skipped]
 
     def only(self, split: str) -> "Dataset":
-        chosen = [photo for photo in self.photos if photo.split == _split(split)]
-        if not chosen:
-            known = sorted({photo.split for photo in self.photos} - {""})
-            has = f"it has {', '.join(known)}" if known else "it has no split column"
-            raise UsageError(f"{self.name} has no split named {split!r}; {has}.")
-        return Dataset(f"{self.name} {_split(split)}", chosen)
+        """Without splits of its own, a data set is divided as `train` divides it."""
+        split = split_name(split)
+        whole = self if any(photo.split for photo in self.photos) else self.with_splits()
+        if not (chosen := [photo for photo in whole.photos if photo.split == split]):
+            known = ", ".join(sorted({photo.split for photo in whole.photos} - {""}))
+            raise UsageError(f"{self.name} has no split named {split!r}; it has {known}.")
+        skipped = [row for row in self.skipped if row[0] in (split, "")]
+        return Dataset(f"{self.name} {split}", chosen, skipped)
 
     def without_test(self) -> "Dataset":
         chosen = [photo for photo in self.photos if photo.split != "test"]
         if not chosen:
             raise UsageError(f"{self.name} has only test photos, which are kept for reporting.")
-        return replace(self, photos=chosen)
+        return replace(self, photos=chosen, skipped=[r for r in self.skipped if r[0] != "test"])
 
+    def trained_on_by(self, facts: Mapping[str, Any]) -> str | None:
+        """In words, how many of these photos a model with these facts has seen."""
+        seen = set(facts.get("photos", ()))
+        count = sum(photo.mark in seen for photo in self.photos)
+        # Unrelated data sets share a few names such as SE/1.jpg.
+        return f"{count:,} of these photos" if count > len(self.photos) / 20 else None
 
-def read_dataset(path: str | os.PathLike[str], split: str | None = None) -> Dataset:
-    """From a labels file, or a folder that holds labels.csv."""
-    path = Path(path)
-    labels = path / _LABELS if path.is_dir() else path
-    if not labels.exists():
-        raise DataError(
-            f"There is no {labels}. A data set is a folder with a {_LABELS} whose columns are "
-            "image, and lat and lon or country."
+    def with_splits(self) -> "Dataset":
+        """With train and val rows, and test rows too if it names no splits. Groups stay whole."""
+        named = {photo.split for photo in self.photos}
+        if {"train", "val"} <= named:
+            return self
+        # A set with only val and test rows trains on some of the former.
+        pool = next((split for split in ("train", "", "val") if split in named), None)
+        held_out = ["val", "test"] if named == {""} else ["val"]
+        chosen = _divide([photo for photo in self.photos if photo.split == pool], held_out)
+        progress.notice(
+            f"Holding out a tenth of {self.name} as {' and another as '.join(held_out)}."
         )
-    rows = tables.read_table(labels, _COLUMNS, needed="image")
-    if not rows:
-        raise DataError(f"{labels} lists no photos.")
-    positions = [row.position() for row in rows]
-    countries = _countries(rows, positions)
-    photos = []
-    for row, country, position in zip(rows, countries, positions, strict=True):
-        file = _locate(row, labels.parent)
-        group = row.cells["group"] or file
-        photos.append(Labelled(file, country, position, _split(row.cells["split"]), group))
-    dataset = Dataset(
-        labels.resolve().parent.name if labels.name == _LABELS else labels.stem, photos
-    )
-    return dataset if split is None else dataset.only(split)
+        photos = [replace(p, split=chosen[p.group]) if p.split == pool else p for p in self.photos]
+        return replace(self, photos=photos)
 
 
-def _countries(rows: list[tables.Row], positions: list[tuple[float, float] | None]) -> list[str]:
-    known = {name: find_country(name) for name in {row.cells["country"] for row in rows} if name}
-    spots = []
-    for row, position in zip(rows, positions, strict=True):
-        if (name := row.cells["country"]) and not known[name]:
-            raise row.error(f"{name!r} is not the name or ISO code of a country.")
-        if not name:
-            if position is None:
-                raise row.error("it needs a country, or a latitude and a longitude.")
-            spots.append(position)
-    found = iter(countries_at(*np.array(spots).T) if spots else [])
-    return [known.get(row.cells["country"]) or next(found) for row in rows]
+def by_spot(photos: Sequence[Labelled], most: int) -> list[list[Labelled]]:
+    spots = defaultdict(list)
+    for photo in photos:
+        spots[photo.spot, photo.country].append(photo)
+    return [views[:most] for views in spots.values()]
 
 
-def _locate(row: tables.Row, folder: Path) -> str:
-    if not (name := row.cells["image"].replace("\\", "/")):
-        raise row.error("it names no image.")
-    beside, below = folder / name, folder / "images" / name
-    return str(below if not beside.exists() and below.exists() else beside)
+def split_name(name: str) -> str:
+    return _SPELLINGS.get(name.lower(), name.lower())
 
 
-def _split(name: str) -> str:
-    return _SPLIT_SPELLINGS.get(name.lower(), name.lower())
+def _divide(photos: Sequence[Labelled], held_out: list[str]) -> dict[str, str]:
+    """Each group's split, country by country, so that small countries are held out too."""
+    countries: dict[str, Counter[str]] = defaultdict(Counter)
+    for photo in photos:
+        countries[photo.group][photo.country] += 1
+    by_country = defaultdict(list)
+    for group in sorted(countries, key=fingerprint):
+        by_country[max(sorted(countries[group]), key=countries[group].__getitem__)].append(group)
+    chosen: dict[str, str] = {}
+    for groups in by_country.values():
+        # A country's first group always trains.
+        each = min(max(round(len(groups) * _HELD_OUT), 1), len(groups) - 1)
+        splits = [split for split in held_out for _ in range(each)][: len(groups) - 1]
+        chosen |= dict(zip(groups, splits + ["train"] * len(groups), strict=False))
+    return chosen

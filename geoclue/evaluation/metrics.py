@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoclue.arrays import Floats
+from geoclue.arrays import Floats, Ints
 
 THRESHOLDS_KM = (1, 25, 200, 750, 2500)
 RANKS = (1, 5, 10)
@@ -24,6 +24,7 @@ class Outcome:
     error_km: float = np.nan
     confidence: float = np.nan
     radius_km: float = np.nan
+    guess: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,12 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Figure]:
     statistics["country_top_1_averaged"] = _by_country(outcomes, right)
     if not np.isnan(confidence).all():
         statistics["calibration_error"] = _calibration_error(confidence, right)
+        statistics["given_90_or_more"] = mean_of(100.0 * (sure := confidence >= 0.9))
+        if sure.any():
+            statistics["right_of_those"] = mean_of(np.where(sure, 100.0 * right, np.nan))
     if not np.isnan(error + radius).all():
         statistics["within_radius"] = mean_of(np.where(placed, 100.0 * (error <= radius), np.nan))
+        statistics["radius_under_100_km"] = mean_of(100.0 * (radius < 100))
     return with_intervals(statistics, [outcome.group for outcome in outcomes])
 
 
@@ -85,6 +90,10 @@ def mean_of(values: Floats) -> Statistic:
     return lambda counts: float(counts @ filled / (counts @ applies))
 
 
+def confidence_bins(confidence: Floats) -> Ints:
+    return np.minimum(confidence * 10, 9).astype(int)
+
+
 def _median_of(values: Floats) -> Statistic:
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
 
@@ -107,6 +116,6 @@ def _by_country(outcomes: Sequence[Outcome], right: np.typing.NDArray[np.bool_])
 
 def _calibration_error(confidence: Floats, right: np.typing.NDArray[np.bool_]) -> Statistic:
     """The mean gap between stated and true accuracy of the leading country, over ten bins."""
-    bins = np.minimum(confidence * 10, 9).astype(int)
+    bins = confidence_bins(confidence)
     gaps = confidence - right
     return lambda counts: float(np.abs(np.bincount(bins, counts * gaps)).sum() / counts.sum())

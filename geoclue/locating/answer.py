@@ -1,8 +1,9 @@
 """What geoclue says of a photo. The field names are those of the JSON output."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from geoclue.clues.clue import ShownClue
 from geoclue.photos.metadata import Metadata
 
 Verdict = Literal["supported", "unlikely", "undecided"]
@@ -39,19 +40,12 @@ class Pin:
     radius_km: int
     """Holds the true spot 8 times in 10, when the answer is calibrated."""
 
-
-@dataclass(frozen=True)
-class ShownClue:
-    text: str
-    countries: list[str]
-    favours: str
-    source: str
-    score: float
-    """From 0 to 1: how well the clue's description matches this photo."""
-    cue: str
-    origin: str
-    moved_answer: bool
-    """False when the clue only illustrates an answer that was reached without it."""
+    @property
+    def coordinates(self) -> str:
+        """For a reader: no finer than the radius justifies."""
+        digits = 2 if self.radius_km < 50 else 1 if self.radius_km < 500 else 0
+        sides = (self.lat, "NS"), (self.lon, "EW")
+        return ", ".join(f"{abs(value):.{digits}f}°{side[value < 0]}" for value, side in sides)
 
 
 @dataclass(frozen=True)
@@ -69,6 +63,17 @@ class MadeWith:
 
 
 @dataclass(frozen=True)
+class Looked:
+    """What was judged."""
+
+    kind: str
+    """A photo, a wide photo, a panorama, a video, or several photos."""
+    views: int
+    left_out: list[str]
+    """Of "borders" and "overlay"."""
+
+
+@dataclass(frozen=True)
 class Answer:
     file: str
     calibrated: bool
@@ -83,9 +88,15 @@ class Answer:
     priors: list[UnderstoodPrior]
     metadata: Metadata
     made_with: MadeWith
+    looked_at: Looked
+    files: list[str] | None
+    """Set when several files were judged together."""
 
     def to_record(self) -> dict[str, Any]:
-        return {"file": self.file, "error": None} | asdict(self)
+        record: dict[str, Any] = {"file": self.file, "error": None} | _plain(self)
+        if self.files is None:
+            del record["files"]
+        return record
 
 
 @dataclass(frozen=True)
@@ -112,12 +123,9 @@ class Verification(Answer):
     levels: dict[str, Finding]
 
 
-@dataclass(frozen=True)
-class Failure:
-    """A file in a batch that could not be read."""
-
-    file: str
-    error: str
-
-    def to_record(self) -> dict[str, Any]:
-        return asdict(self)
+def _plain(value: Any) -> Any:
+    """What `dataclasses.asdict` gives, in a fifth of its time."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    fields = value if isinstance(value, dict) else getattr(value, "__dict__", None)
+    return value if fields is None else {name: _plain(item) for name, item in fields.items()}

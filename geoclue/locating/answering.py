@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from geoclue import __version__
 from geoclue.clues.books import ClueBook
+from geoclue.clues.clue import ShownClue
 from geoclue.clues.explaining import Matcher, choose
 from geoclue.locating import claims, remarks
-from geoclue.locating.answer import Answer, MadeWith, ShownClue, UnderstoodPrior, Verification
+from geoclue.locating.answer import Answer, Looked, MadeWith, UnderstoodPrior, Verification
 from geoclue.locating.claims import Claim
 from geoclue.locating.weighed import Weighed
 
@@ -26,43 +28,58 @@ class Answerer:
     locator: Locator
     books: list[ClueBook]
     """The clues to show."""
-    top: int
+    shows_attended: bool = False
+    """Whether to show the clues of a trained model too."""
+    top: int = 1
+    claim: Claim | None = None
 
-    def answer(self, weighed: Weighed, claim: Claim | None) -> Answer:
-        belief, fitted = weighed.belief, self.locator.calibration
-        encoder = self.locator.towers.encoder
-        has_its_clues = len(self.locator.reader.clue_books) == len(fitted.clue_sources)
-        calibrated = bool(fitted.fitted_on) and has_its_clues
+    def answer(self, weighed: Weighed) -> Answer:
+        locator, photo, belief = self.locator, weighed.photo, weighed.belief
+        fitted, encoder = locator.calibration, locator.towers.encoder
         doubt = remarks.on_little_evidence(weighed)
         warnings = [
             doubt,
             remarks.on_overruled_photo(weighed),
-            not calibrated and remarks.NOT_CALIBRATED,
+            remarks.on_overlay(weighed),
+            remarks.on_unknown_countries(weighed),
+            remarks.on_different_places(weighed, locator.weigher.scales),
+            None if self._is_calibrated else remarks.NOT_CALIBRATED,
         ]
+        model = locator.trained.name if locator.trained else None
         answer = Answer(
-            file=weighed.photo.file,
-            calibrated=calibrated,
+            file=str(photo.file),
+            calibrated=self._is_calibrated,
             informative=doubt is None,
-            warnings=[warning for warning in warnings if isinstance(warning, str)],
+            warnings=list(filter(None, warnings)),
             countries=belief.countries(self.top),
             regions=belief.regions(self.top),
             places=belief.places(self.top),
-            pin=belief.pin(fitted.radius_share),
-            clues=self._clues_on_claim(weighed, claim) if claim else self._clues(weighed),
+            pin=belief.pin(fitted.radius_share(weighed.evidence.scenes)),
+            clues=self._clues_on_claim(weighed, self.claim) if self.claim else self._clues(weighed),
             priors=[UnderstoodPrior(s.given, s.understood) for s in weighed.knowledge.statements],
-            metadata=weighed.photo.metadata,
-            made_with=MadeWith(__version__, encoder.name, encoder.revision),
+            metadata=replace(photo.metadata, remark=remarks.on_position(weighed, fitted)),
+            made_with=MadeWith(__version__, encoder.name, encoder.revision, model),
+            looked_at=Looked(photo.kind, len(photo.views), photo.left_out),
+            files=photo.files and [str(file) for file in photo.files],
         )
-        if claim is None:
+        if (claim := self.claim) is None:
             return answer
         levels = claims.judge(claim, weighed, fitted)
         verdict = levels[claim.levels[-1].kind].verdict
         return Verification(**vars(answer), claim=claim.understood, verdict=verdict, levels=levels)
 
     def matcher(self, weighed: Weighed) -> Matcher:
-        assert weighed.photo.vector is not None
-        typical = self.locator.calibration.typical_photo
-        return Matcher(weighed.photo.vector, typical, weighed.evidence.likeness_to_close_up)
+        return Matcher(
+            weighed.photo.views,
+            self.locator.weigher.reader.typical,
+            weighed.evidence.likeness_to_close_up,
+        )
+
+    @cached_property
+    def _is_calibrated(self) -> bool:
+        fitted = self.locator.calibration
+        has_its_clues = len(self.locator.weigher.reader.clue_books) == len(fitted.clue_sources)
+        return bool(fitted.fitted_on) and has_its_clues and fitted.setup == self.locator.setup
 
     def _clues(self, weighed: Weighed) -> list[ShownClue]:
         leader, *others = weighed.belief.countries(2)
@@ -89,6 +106,10 @@ class Answerer:
     ) -> list[ShownClue]:
         if weighed.evidence.is_blank:
             return []
+        if self.shows_attended and self.locator.trained and weighed.model:
+            model = self.locator.trained.model
+            attended = model.attended(weighed.model.attention, country, other, 2 + leads)
+            return [clue for clue in attended if clue.moved_answer or not self.claim]
         matches = self.matcher(weighed).matches(books, country)
         if not leads:  # What both countries share does not speak for the one against the other.
             matches = [m for m in matches if other not in m.book.clue_set.clues[m.row].countries]
@@ -100,12 +121,14 @@ class Answerer:
 
     def _moved(self, weighed: Weighed, country: str, other: str) -> list[ClueBook]:
         """The shown books whose evidence raised `country` against `other`."""
+        if weighed.model:  # It decides between its countries, whatever other clues say.
+            return []
         numbers = weighed.belief.atlas.country_number
         pushes = {
-            item.name: self.locator.scales.weight(item.name, weighed.evidence)
+            item.name: self.locator.weigher.scales.weight(item.name, weighed.evidence)
             * (item.values[numbers[country]] - item.values[numbers[other]])
             for item in weighed.evidence.items
             if item.by is self.locator.atlas.country
         }
-        counted = [book for book in self.books if book in self.locator.reader.clue_books]
+        counted = [book for book in self.books if book in self.locator.weigher.reader.clue_books]
         return [book for book in counted if pushes[book.evidence_name] >= _LEAST_PUSH]

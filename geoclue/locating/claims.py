@@ -81,7 +81,10 @@ class Odds:
         self._weighed = weighed
 
     def ratios(self, level: Level) -> Ratios:
-        claimed, elsewhere, nearby = map(self._fit, (level.inside, ~level.inside, level.nearby))
+        return self.ratios_of(level.inside, level.nearby)
+
+    def ratios_of(self, inside: Mask, around: Mask) -> Ratios:
+        claimed, elsewhere, nearby = map(self._fit, (inside, ~inside, around))
         if claimed is None or elsewhere is None or self._weighed.evidence.is_blank:
             return Ratios(1.0, 1.0)
         fits = np.array([elsewhere, elsewhere if nearby is None else nearby])

@@ -1,14 +1,14 @@
 """Everything that bears on a photo, as vectors over the places, and their weighted sum."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from geoclue.arrays import Floats, Ints, softmax, totals
 from geoclue.atlas.places import Atlas, Kind
+from geoclue.atlas.terrain import TERRAINS
 from geoclue.clues.books import ClueBook
-from geoclue.encoding.devices import Towers
 from geoclue.locating import prompts
 from geoclue.locating.calibration import Calibration
 from geoclue.locating.name_vectors import NameVectors
@@ -47,17 +47,41 @@ class PhotoEvidence:
     def is_blank(self) -> bool:
         return bool(self.scenes[-1] > 0.5)
 
+    @property
+    def street_share(self) -> float:
+        """The probability that it was taken from a road or a street."""
+        return float(self.scenes[:2].sum())
+
+    @property
+    def is_close_up(self) -> bool:
+        return bool(self.scenes[list(prompts.SCENES).index("close")] > 0.8)
+
 
 class EvidenceReader:
     """Reads the evidence that a photo's embedding holds about the places of an atlas."""
 
-    def __init__(self, towers: Towers, atlas: Atlas) -> None:
-        self.atlas = atlas
-        self.clue_books: list[ClueBook] = []
+    def __init__(
+        self,
+        atlas: Atlas,
+        names: NameVectors | None,
+        clue_books: list[ClueBook],
+        typical: list[float],
+    ) -> None:
+        self.atlas, self.names = atlas, names
+        self.clue_books = clue_books
         """The clue sources that count as evidence."""
-        self.names = NameVectors(towers, atlas)
+        self.typical = np.array(typical, np.float32) if typical else None
+        """The mean embedding of many photos."""
+        self._constant = []
+        if names and names.covers_atlas and self.typical is not None:
+            # Some names resemble every photo, and should earn nothing by that.
+            [likeness] = names.to_places(self.typical[None], [])[1]
+            self._constant = [Evidence("likeness to any photo", likeness)]
 
     def read(self, vectors: Floats, priors: list[Floats]) -> list[PhotoEvidence]:
+        if self.names is None:  # Without a text side, only a trained model can read a photo.
+            scenes = np.append(softmax(np.zeros(len(prompts.SCENES), np.float32)), np.float32(0))
+            return [PhotoEvidence(scenes, [], 0.0, 0.0)] * len(vectors)
         atlas, general = self.atlas, self.names.general
         regions, places = self.names.to_places(vectors, priors)
         columns = [
@@ -75,20 +99,12 @@ class EvidenceReader:
         return [
             PhotoEvidence(
                 scenes,
-                [Evidence(name, rows[n], by) for name, rows, by in columns],
+                [Evidence(name, rows[n], by) for name, rows, by in columns] + self._constant,
                 float(wordings[n].max()),
                 float(wordings[n, -close_ups:].max()),
             )
             for n, scenes in enumerate(_scenes(wordings))
         ]
-
-    def likeness_to_text(self, vector: Floats) -> Floats:
-        """How much a text resembles each place's region, in deviations from the mean."""
-        regions = self.names.to_countryside(vector)
-        if regions is None:
-            regions = self.names.to_regions(vector)
-        deviations: Floats = (regions[0] - regions.mean()) / regions.std()
-        return deviations[self.atlas.region]
 
     @cached_property
     def background(self) -> list[Evidence]:
@@ -106,6 +122,8 @@ class EvidenceReader:
             "fame": atlas.fame,
             "sight": atlas.kind == Kind.SIGHT,
             "rural": atlas.kind == Kind.RURAL,
+            "latitude": np.abs(atlas.lat) / 45,
+            **{name: TERRAINS[name](atlas) for name in ("mountains", "highland", "coast")},
         }
         return [Evidence(name, values.astype(np.float32)) for name, values in columns.items()]
 
@@ -135,6 +153,7 @@ class Scales:
             {name: w / calibration.temperature for name, w in calibration.weights[scene].items()}
             for scene in prompts.SCENES
         ] + [_BLANK_WEIGHTS]
+        self._weights = cache(self._weights_of)
         weights = np.array([self._weights(item.name) for item in background], np.float32)
         self._background = weights.T @ np.stack([item.values for item in background])
 
@@ -149,11 +168,16 @@ class Scales:
     def total(self, photo: PhotoEvidence) -> Floats:
         """Log-weights from what the photo shows, to add to the background."""
         total = np.zeros(self._background.shape[1], np.float32)
+        sums: dict[int, tuple[Ints | None, Floats]] = {}  # Spreading over the places is the cost.
         for item in photo.items:
             if weight := self.weight(item.name, photo):
                 weighted = np.float32(weight) * item.values
-                total += weighted if item.by is None else weighted.take(item.by)
+                if id(item.by) in sums:
+                    weighted += sums[id(item.by)][1]
+                sums[id(item.by)] = item.by, weighted
+        for by, values in sums.values():
+            total += values if by is None else values.take(by, mode="wrap")
         return total
 
-    def _weights(self, name: str) -> list[float]:
-        return [weights.get(name, 0.0) for weights in self._by_scene]
+    def _weights_of(self, name: str) -> Floats:
+        return np.array([weights.get(name, 0.0) for weights in self._by_scene], np.float32)

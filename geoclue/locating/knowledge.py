@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from geoclue.arrays import Floats, Mask, softmax, totals
 from geoclue.atlas.places import Atlas
 from geoclue.errors import PriorError
+from geoclue.locating.candidates import Candidates, everywhere
 from geoclue.locating.priors import Statement
 
 
@@ -36,6 +38,24 @@ class Knowledge:
             self._part_of = part_of
             self._parts = np.array([statement.inside[firsts] for statement in sharing])
             self.log_weights(np.zeros(len(atlas)))  # Shares that clash do so for every photo.
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        possible = np.flatnonzero(self.limits > -np.inf)
+        is_all = len(possible) == len(self.atlas)
+        return everywhere(self.atlas) if is_all else Candidates(self.atlas, possible)
+
+    @property
+    def has_percentages(self) -> bool:
+        return bool(self._weighted)
+
+    @property
+    def favoured(self) -> Mask:
+        """The places that the priors speak for, as a map shows them."""
+        favoured: Mask = self.limits >= self.limits.max() - np.log(3)
+        areas = [statement.inside for statement in self._weighted or self._alternatives]
+        in_areas: Mask = favoured & np.any(areas, axis=0) if areas else favoured
+        return in_areas if in_areas.any() else favoured
 
     def log_weights(self, before_photo: Floats) -> Floats:
         """What to add to the evidence. `before_photo` is where such photos tend to be taken."""

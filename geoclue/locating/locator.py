@@ -2,85 +2,101 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
 
-import numpy as np
-
-from geoclue import DEFAULT_ENCODER, progress, registry
+from geoclue import DEFAULT_ENCODER, registry
 from geoclue.arrays import Floats
 from geoclue.atlas.places import Atlas, load_atlas
 from geoclue.clues.books import ClueBook, open_book
 from geoclue.clues.importing import NO_CLUES
 from geoclue.encoding.devices import Device, Towers, require_device
-from geoclue.encoding.photos import EmbeddedPhoto, embed_photos
+from geoclue.encoding.photos import WHOLE, embed_with_each
 from geoclue.encoding.texts import embed_texts
-from geoclue.errors import DataError, PhotoError, UsageError
+from geoclue.errors import DataError, Failure, PhotoError, UsageError
 from geoclue.locating import calibration
-from geoclue.locating.answer import Answer, Failure, Verification
+from geoclue.locating.answer import Answer, Verification
 from geoclue.locating.answering import Answerer
 from geoclue.locating.calibration import Calibration
 from geoclue.locating.claims import Claim
 from geoclue.locating.evidence import EvidenceReader, Scales
 from geoclue.locating.knowledge import Knowledge
+from geoclue.locating.name_vectors import NameVectors
 from geoclue.locating.priors import PriorContext, read_statement
+from geoclue.locating.streets import StreetHead
+from geoclue.locating.together import MOST_FILES, Seen, by_spot
+from geoclue.locating.trained import ModelReader
 from geoclue.locating.weighed import Weighed
+from geoclue.locating.weighing import Weigher
+from geoclue.photos.crops import Crop
+from geoclue.photos.files import InMemory
 from geoclue.photos.finding import find_photos
+from geoclue.photos.views import Framing
 from geoclue.threads import in_timely_batches, one_blas_thread
+
+if TYPE_CHECKING:
+    from geoclue.models.opening import OpenModel
 
 DEFAULT_CLUES = ("guide",)
 PathLike = str | os.PathLike[str]
 
 
+class Onlooker(Protocol):
+    """Sees each result with the belief behind it, as a `Report` does."""
+
+    def add(
+        self, answer: Answer, weighed: Weighed, locator: "Locator", framing: Framing
+    ) -> None: ...
+
+    def add_failure(self, failure: Failure) -> None: ...
+
+
+class Asking(TypedDict, total=False):
+    """The options of `predict_many` that `predict` and `verify` pass on."""
+
+    priors: Sequence[str]
+    exclude: Sequence[str]
+    top: int
+    crop: str | None
+    thorough: bool
+    report: Onlooker | None
+
+
 class Locator:
     """Locates photos. Nothing loads until it is needed, and it stays loaded for later calls.
 
-    `clues` names the sources that explain each answer. `places` is a CSV file of candidates to use
-    in place of the atlas. With `cache` off, stored photo embeddings are neither read nor written.
+    `model` is a trained model's folder or Hub name, whose encoder is then the default. `clues`
+    names the sources that explain each answer. `places` is a CSV file of candidates to use in place
+    of the atlas. With `cache` off, stored photo embeddings are neither read nor written.
     """
 
     def __init__(
         self,
-        encoder: str = DEFAULT_ENCODER,
+        encoder: str | None = None,
         *,
+        model: PathLike | None = None,
         clues: Sequence[str] | None = None,
         places: PathLike | None = None,
         device: Device = "auto",
         cache: bool = True,
     ) -> None:
         require_device(device)
-        self._encoder_name, self._places = encoder, places
+        self._encoder_name, self._model_name, self._places = encoder, model, places
         self._device, self._cache = device, cache
-        chosen = _several(DEFAULT_CLUES if clues is None else clues)
-        self.clue_sources = [source for source in dict.fromkeys(chosen) if source != NO_CLUES]
+        self._clues = None if clues is None else list(dict.fromkeys(_several(clues)))
         self._books: dict[str, ClueBook] = {}
 
-    def predict(
-        self,
-        photo: PathLike,
-        *,
-        priors: Sequence[str] = (),
-        exclude: Sequence[str] = (),
-        top: int = 5,
-    ) -> Answer:
-        """Locate one photo. Raises `PhotoError` if it cannot be read."""
-        return _only(self.predict_many([_file(photo)], priors=priors, exclude=exclude, top=top))
+    def predict(self, photo: PathLike | Sequence[PathLike], **options: Unpack[Asking]) -> Answer:
+        """Locate one photo, or a list of views of one spot. Raises `PhotoError` for a bad file."""
+        return self._one(photo, None, options)
 
     def verify(
-        self,
-        photo: PathLike,
-        claim: str,
-        *,
-        priors: Sequence[str] = (),
-        exclude: Sequence[str] = (),
-        top: int = 5,
+        self, photo: PathLike | Sequence[PathLike], claim: str, **options: Unpack[Asking]
     ) -> Verification:
-        """Test the claim that one photo was taken in a country, region or town."""
-        files = [_file(photo)]
-        result = _only(
-            self.predict_many(files, claim=claim, priors=priors, exclude=exclude, top=top)
-        )
+        """Test the claim that a photo was taken in a country, region or town."""
+        result = self._one(photo, claim, options)
         assert isinstance(result, Verification)
         return result
 
@@ -92,23 +108,59 @@ class Locator:
         exclude: Sequence[str] = (),
         claim: str | None = None,
         top: int = 5,
+        together: bool = False,
+        crop: str | None = None,
+        thorough: bool = False,
+        report: Onlooker | None = None,
     ) -> Iterator[Answer | Failure]:
         """One result for each file and each photo in a folder, in order, as they are ready.
 
-        With a `claim`, each answer is a `Verification`.
+        With a `claim`, each answer is a `Verification`. `together` gives one answer for all the
+        files that can be read, after a `Failure` for each that cannot.
         """
         if top < 1:
             raise UsageError("top must be at least 1.")
+        framing = Framing(None if crop is None else Crop.read(crop), thorough)
         knowledge = self.understand(priors, exclude)
         tested = None if claim is None else Claim.read(claim, knowledge)
-        answerer = Answerer(self, [self.book(source) for source in self.clue_sources], top)
         files = find_photos([photos] if isinstance(photos, str | os.PathLike) else photos)
-        return (
-            result if isinstance(result, Failure) else answerer.answer(result, tested)
-            for result in self.weigh(files, [knowledge] * len(files))
-        )
+        if together and len(files) > MOST_FILES:
+            raise UsageError(
+                f"At most {MOST_FILES} files can be judged together, and these are {len(files):,}."
+            )
+        # A trained model explains itself by the clues that it attends to, unless others are named.
+        has_own = self._clues is None and self.trained and self.trained.model.clues.clues
+        books = [] if has_own else [self.book(source) for source in self.clue_sources]
+        answerer = Answerer(self, books, bool(has_own), top, tested)
+        spots = [files] if together else [[file] for file in files]
 
-    # What follows serves evaluation and calibration, and is not part of the stable API.
+        def results() -> Iterator[Answer | Failure]:
+            for weighed in self.weigh(spots, [knowledge] * len(spots), framing, together):
+                if isinstance(weighed, Failure):
+                    if report is not None:
+                        report.add_failure(weighed)
+                    yield weighed
+                    continue
+                answer = answerer.answer(weighed)
+                if report is not None:
+                    report.add(answer, weighed, self, framing)
+                yield answer
+
+        return results()
+
+    def _one(
+        self, photo: PathLike | Sequence[PathLike], claim: str | None, options: Asking
+    ) -> Answer:
+        is_one = isinstance(photo, str | os.PathLike)
+        files = [photo] if isinstance(photo, str | os.PathLike) else list(photo)
+        if not files or (is_one and not isinstance(photo, InMemory) and Path(files[0]).is_dir()):
+            raise UsageError("Give a file, or a list of views; for a folder, use predict_many.")
+        result, *_ = self.predict_many(files, claim=claim, together=not is_one, **options)
+        if isinstance(result, Failure):
+            raise PhotoError(f"{result.file}: {result.error}")
+        return result
+
+    # What follows serves evaluation, calibration and reports, and is not part of the stable API.
 
     def understand(self, given: Sequence[str] = (), exclude: Sequence[str] = ()) -> Knowledge:
         """Read and combine priors. Raises `PriorError` before any photo is touched."""
@@ -117,44 +169,58 @@ class Locator:
         statements += [read_statement(text, context, excluded=True) for text in _several(exclude)]
         return Knowledge(self.atlas, statements)
 
-    def embed(self, files: Sequence[str]) -> Iterator[EmbeddedPhoto]:
-        with progress.task("Reading photos", len(files)) as advance:
-            for photo in embed_photos(self.towers, files, self._cache):
-                advance(1)
-                yield photo
+    def embed(self, files: Sequence[str], framing: Framing = WHOLE) -> Iterator[Seen | Failure]:
+        towers = [self.towers, *(self.trained.towers if self.trained else [])]
+        return embed_with_each(towers, files, self._cache, framing)
 
     def weigh(
-        self, files: Sequence[str], knowledge: Sequence[Knowledge]
+        self,
+        spots: Sequence[Sequence[str]],
+        knowledge: Sequence[Knowledge],
+        framing: Framing = WHOLE,
+        together: bool = False,
     ) -> Iterator[Weighed | Failure]:
-        """The belief for each file, given the knowledge that stands at the same position."""
-        with one_blas_thread(len(files) > 1), ThreadPoolExecutor(1) as aside:
+        """The belief for each spot's files, given the knowledge at the same position.
+
+        A `Failure` for each file that cannot be read comes before its spot's belief.
+        """
+        embedded = self.embed([file for spot in spots for file in spot], framing)
+        with ThreadPoolExecutor(1) as aside:
             # Shipped vectors load while the first photo is decoded. Without any, this could load
             # torch, which the first photo may be doing too.
-            loading = aside.submit(lambda: self.scales) if self.towers.encoder.shipped else None
-            for batch in in_timely_batches(zip(self.embed(files), knowledge, strict=True)):
-                vectors = [photo.vector for photo, _ in batch if photo.vector is not None]
-                limits = [known.limits for photo, known in batch if photo.vector is not None]
-                if vectors:
-                    # First: it tells the reader which clues are evidence.
-                    scales = loading.result() if loading else self.scales
-                    found = iter(self.reader.read(np.stack(vectors), limits))
-                for photo, known in batch:
-                    if photo.error is not None:
-                        yield Failure(photo.file, photo.error)
-                        continue
-                    evidence = next(found)
-                    sums = scales.background(evidence), scales.total(evidence)
-                    yield Weighed(photo, evidence, known, *sums)
+            loading = aside.submit(lambda: self.weigher) if self.towers.encoder.shipped else None
+            seen = by_spot(embedded, [len(spot) for spot in spots], together)
+            pairs = ((one, knowledge[number]) for number, one in seen)
+            yield from self.weigh_seen(pairs, len(spots) > 1, loading)
+
+    def weigh_seen(
+        self,
+        pairs: Iterable[tuple[Seen | Failure, Knowledge]],
+        are_many: bool = True,
+        loading: Future[Weigher] | None = None,
+    ) -> Iterator[Weighed | Failure]:
+        with one_blas_thread(are_many):
+            for batch in in_timely_batches(pairs):
+                read = [(seen, known) for seen, known in batch if not isinstance(seen, Failure)]
+                if read:
+                    found = iter((loading.result() if loading else self.weigher).weigh(read))
+                yield from (seen if isinstance(seen, Failure) else next(found) for seen, _ in batch)
 
     def use(self, fitted: Calibration) -> None:
         """Weigh evidence by this calibration from now on."""
         self.calibration = fitted
-        vars(self).pop("scales", None)
+        vars(self).pop("weigher", None)
 
     def book(self, source: str) -> ClueBook:
         if source not in self._books:
             self._books[source] = open_book(source, self.towers)
         return self._books[source]
+
+    @property
+    def clue_sources(self) -> list[str]:
+        default = DEFAULT_CLUES if self.towers.encoder.text else ()
+        chosen = default if self._clues is None else self._clues
+        return [name for name in chosen if name != NO_CLUES]
 
     @cached_property
     def atlas(self) -> Atlas:
@@ -165,26 +231,53 @@ class Locator:
         return read_places(Path(self._places))
 
     @cached_property
-    def towers(self) -> Towers:
-        return Towers(registry.load_encoder(self._encoder_name, needs_text=True), self._device)
+    def trained(self) -> "OpenModel | None":
+        if self._model_name is None:
+            return None
+        from geoclue.models.opening import open_model
+
+        return open_model(os.fspath(self._model_name), self._device)
 
     @cached_property
-    def reader(self) -> EvidenceReader:
-        return EvidenceReader(self.towers, self.atlas)
+    def towers(self) -> Towers:
+        if self.trained and self._encoder_name is None:
+            return max(self.trained.towers, key=lambda towers: towers.encoder.text is not None)
+        name = self._encoder_name or DEFAULT_ENCODER
+        return Towers(registry.load_encoder(name, needs_text=not self.trained), self._device)
+
+    @cached_property
+    def names(self) -> NameVectors | None:
+        return NameVectors(self.towers, self.atlas) if self.towers.encoder.text else None
+
+    @cached_property
+    def street_head(self) -> StreetHead | None:
+        return StreetHead.of(self.towers.encoder, self.atlas)
+
+    @property
+    def setup(self) -> str:
+        """What a calibration must have been fitted for."""
+        revision = self.trained.revision if self.trained else None
+        return calibration.setup_of(self.towers.encoder, self.atlas, revision)
 
     @cached_property
     def calibration(self) -> Calibration:
-        return calibration.choose(self.towers.encoder, self.atlas)
+        revision = self.trained.revision if self.trained else None
+        return calibration.choose(self.towers.encoder, self.atlas, revision)
 
     @cached_property
-    def scales(self) -> Scales:
+    def weigher(self) -> Weigher:
         """The fitted clues are evidence whichever are shown, so `clues` never changes an answer."""
-        self.reader.clue_books = [
+        fitted = self.calibration
+        books = [
             self.book(source)
-            for source, revision in self.calibration.clue_sources.items()
+            for source, revision in fitted.clue_sources.items()
             if self._revision_of(source) == revision
         ]
-        return Scales(self.calibration, self.reader.background)
+        reader = EvidenceReader(self.atlas, self.names, books, fitted.typical_photo)
+        has_text = self.names is not None
+        trained = ModelReader(self.trained.model, self.atlas, has_text) if self.trained else None
+        head = self.street_head if fitted.uses_street_head else None
+        return Weigher(reader, Scales(fitted, reader.background), fitted, head, trained)
 
     def _revision_of(self, source: str) -> str | None:
         try:
@@ -193,22 +286,11 @@ class Locator:
             return None
 
     def _likeness_to(self, text: str) -> Floats:
-        return self.reader.likeness_to_text(embed_texts(self.towers, [text]))
+        vector = embed_texts(self.towers, [text])
+        assert self.names is not None  # Or embedding the text would have been refused.
+        return self.names.likeness_to_text(vector)
 
 
 def _several(texts: Sequence[str]) -> Sequence[str]:
     """A bare string is a sequence too, of letters that nobody means."""
     return [texts] if isinstance(texts, str) else texts
-
-
-def _file(photo: PathLike) -> PathLike:
-    if Path(photo).is_dir():
-        raise UsageError(f"{os.fspath(photo)} is a folder; use predict_many.")
-    return photo
-
-
-def _only(results: Iterable[Answer | Failure]) -> Answer:
-    [result] = results
-    if isinstance(result, Failure):
-        raise PhotoError(f"{result.file}: {result.error}")
-    return result

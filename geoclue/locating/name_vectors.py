@@ -43,15 +43,14 @@ class Packed:
         step = np.abs(values).max(axis=0) / 127
         return cls(mean, basis * step, np.round(values / step).astype(np.int8))
 
-    def likeness(self, vectors: Floats) -> Floats:
-        """Cosines of shape (len(vectors), rows)."""
-        projected = (vectors @ self.basis).T
-        found = np.empty((len(self.codes), len(vectors)), np.float32)
+    def likeness(self, vectors: Floats, out: Floats | None = None) -> Floats:
+        """Cosines of shape (len(vectors), rows), which fill the first columns of `out`."""
+        projected, of_mean = vectors @ self.basis, (vectors @ self.mean)[:, None]
+        found = np.empty((len(vectors), len(self.codes)), np.float32) if out is None else out
         for start in range(0, len(self.codes), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
-            np.matmul(self.codes[rows].astype(np.float32), projected, out=found[rows])
-        cosines: Floats = np.add(found.T, (vectors @ self.mean)[:, None], order="C")
-        return cosines
+            block = self.codes[start : start + _BLOCK_ROWS].astype(np.float32)
+            np.add((block @ projected.T).T, of_mean, out=found[:, start : start + len(block)])
+        return found
 
 
 class NameVectors:
@@ -64,6 +63,7 @@ class NameVectors:
             with np.load(path) as file:
                 if file["setup"] == _setup(towers):
                     self._shipped = dict(file)
+        self.covers_atlas = bool(self._shipped) and atlas.key == load_atlas().key
         self._shortlists: dict[bytes, Floats] = {}
 
     @cached_property
@@ -90,15 +90,27 @@ class NameVectors:
         """
         atlas = self._atlas
         regions = self.to_regions(vectors)
+        if self.covers_atlas:
+            packed, places = (
+                self._packed("places"),
+                np.empty((len(vectors), len(atlas)), np.float32),
+            )
+            named = len(packed.codes)  # The atlas lists its rural cells last.
+            places[:, named:] = np.take(regions, atlas.region[named:], axis=1)
+            return regions, packed.likeness(vectors, out=places)
         places = np.take(regions, atlas.region, axis=1)
-        if self._shipped and atlas.key == load_atlas().key:
-            named = self._packed("places").likeness(vectors)
-            places[:, : named.shape[1]] = named  # The atlas lists its rural cells last.
-            return regions, places
         for vector, row, prior in zip(vectors, places, log_weights, strict=True):
             for shortlist in self._shortlist(vector, prior):
                 row[shortlist] = self._embed(shortlist) @ vector
         return regions, places
+
+    def likeness_to_text(self, vector: Floats) -> Floats:
+        """How much a text resembles each place's region, in deviations from the mean."""
+        regions = self.to_countryside(vector)
+        if regions is None:
+            regions = self.to_regions(vector)
+        deviations: Floats = (regions[0] - regions.mean()) / regions.std()
+        return deviations[self._atlas.region]
 
     def _packed(self, name: str) -> Packed:
         mean, basis, codes = (

@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from geoclue.arrays import softmax
-from geoclue.locating.belief import Belief
+from geoclue.atlas.borders import countries_at
+from geoclue.locating import claims
+from geoclue.locating.calibration import Calibration
+from geoclue.locating.evidence import Scales
 from geoclue.locating.weighed import Weighed
 
 NOT_CALIBRATED = (
-    "The percentages and the radius are not calibrated for this encoder, these places and these "
-    "clues; `geoclue calibrate` fits them."
+    "The percentages and the radius are not calibrated for this encoder, model, places and clues; "
+    "`geoclue calibrate` fits them."
 )
 # In nats: how far a photo must move the belief over countries to count as telling something.
 _LEAST_INFORMATION = 0.5
 _CONFIDENT = 0.6
 _OVERRULED_BELOW = 0.01
+_SURE_ALONE = 0.85
+_NEAR_ITS_POSITION_KM = 100
 
 
 def on_little_evidence(weighed: Weighed) -> str | None:
@@ -22,7 +26,12 @@ def on_little_evidence(weighed: Weighed) -> str | None:
     after = weighed.unaided_belief.by_country
     if after.max() >= _CONFIDENT:
         return None
-    before = Belief(weighed.knowledge.atlas, softmax(weighed.background)).by_country
+    if weighed.evidence.is_close_up:
+        return (
+            "This photo shows no surroundings, so it has little to go on. The ranking is mostly "
+            "where such photos tend to be taken."
+        )
+    before = weighed.believing(weighed.background).by_country
     if after @ np.log((after + 1e-12) / (before + 1e-12)) < _LEAST_INFORMATION:
         return (
             "This photo has little to go on. The ranking is mostly where photos tend to be taken."
@@ -37,7 +46,8 @@ def on_overruled_photo(weighed: Weighed) -> str | None:
         return None
     alone = weighed.unaided_belief
     # Where the answer now lies: in an area, or among the places that soft priors favour as much.
-    favoured = knowledge.limits >= knowledge.limits[weighed.belief.pin_place] - np.log(2)
+    known = weighed.known if knowledge.has_percentages else knowledge.limits
+    favoured = known >= known[weighed.belief.pin_place] - np.log(2)
     if alone.probabilities @ favoured >= _OVERRULED_BELOW:
         return None
     [country] = alone.countries(1)
@@ -45,3 +55,53 @@ def on_overruled_photo(weighed: Weighed) -> str | None:
         "Your priors overrule the photo. Alone, it gives them under 1% and suggests "
         f"{knowledge.atlas.names[alone.pin_place]}, {country.name}."
     )
+
+
+def on_overlay(weighed: Weighed) -> str | None:
+    if not weighed.photo.has_overlay or weighed.evidence.is_blank:
+        return None
+    return "There may be writing over this picture, which can steer the answer; --crop removes it."
+
+
+def on_unknown_countries(weighed: Weighed) -> str | None:
+    """Say so when the other evidence places the photo where a trained model has never been."""
+    if (model := weighed.model) is None or weighed.evidence.is_blank:
+        return None
+    limit = f"The trained model knows only {model.known.sum()} countries."
+    if not weighed.evidence.items:
+        return f"{limit} It names one of them for a photo from anywhere."
+    if model.after @ model.known >= 0.25 * (model.before @ model.known):
+        return None
+    elsewhere = weighed.knowledge.atlas.countries[int(model.after.argmax())]
+    return f"{limit} Without it, the photo suggests {elsewhere.name}."
+
+
+def on_different_places(weighed: Weighed, scales: Scales) -> str | None:
+    """Files that are judged together should show one spot."""
+    sums = (scales.background(part) + scales.total(part) for part in weighed.parts)
+    leaders = (weighed.believing(one).countries(1)[0] for one in sums)
+    sure = list(dict.fromkeys(one.name for one in leaders if one.probability >= _SURE_ALONE))
+    if len(sure) < 2:
+        return None
+    return f"These files may not show one spot: alone, they suggest {' and '.join(sure)}."
+
+
+def on_position(weighed: Weighed, calibration: Calibration) -> str | None:
+    """The file's own position is tested like a claim, so a seldom-seen place is not doubted."""
+    own, atlas = weighed.photo.metadata, weighed.knowledge.atlas
+    if own.lat is None or own.lon is None:
+        return None
+    [code] = countries_at(np.array([own.lat]), np.array([own.lon]))
+    km = atlas.km_from(own.lat, own.lon)
+    areas = {"country": atlas.in_countries([code]), "town": km <= km.min() + _NEAR_ITS_POSITION_KM}
+    alone = weighed.unaided_belief
+    odds = claims.Odds(weighed.without_priors())
+    for level, inside in areas.items():
+        low, _ = calibration.verdicts.get(level, claims.UNFITTED_BOUNDS)
+        if odds.ratios_of(inside, ~inside).elsewhere <= low and alone.probabilities @ inside < 0.05:
+            there = f"near {atlas.names[km.argmin()].removeprefix('near ')}, " * (level == "town")
+            return (
+                f"The picture does not fit the file's position, {there or 'in '}"
+                f"{atlas.country_by_code(code).name}. Either may be wrong."
+            )
+    return None

@@ -1,13 +1,15 @@
 """A photo on its way from evidence to an answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from geoclue.arrays import Floats, softmax
+from geoclue.arrays import Floats
 from geoclue.encoding.photos import EmbeddedPhoto
 from geoclue.locating.belief import Belief
+from geoclue.locating.candidates import everywhere
 from geoclue.locating.evidence import PhotoEvidence
 from geoclue.locating.knowledge import Knowledge
+from geoclue.locating.trained import ModelReading
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,9 @@ class Weighed:
     """Where this kind of photo tends to be taken."""
     picture: Floats
     """What this photo shows."""
+    model: ModelReading | None = None
+    parts: list[PhotoEvidence] = field(default_factory=list)
+    """For several files judged together, each view's own evidence."""
 
     @cached_property
     def unaided(self) -> Floats:
@@ -33,11 +38,20 @@ class Weighed:
 
     @cached_property
     def belief(self) -> Belief:
-        return Belief(self.knowledge.atlas, softmax(self.unaided + self.known))
+        return Belief(self.knowledge.candidates, self.unaided + self.known)
 
     @cached_property
     def unaided_belief(self) -> Belief:
         """The belief without what the user knows."""
         if not self.knowledge.statements:
             return self.belief
-        return Belief(self.knowledge.atlas, softmax(self.unaided))
+        return self.believing(self.unaided)
+
+    def believing(self, log_weights: Floats) -> Belief:
+        """Over every place, whatever the priors."""
+        return Belief(everywhere(self.knowledge.atlas), log_weights)
+
+    def without_priors(self) -> "Weighed":
+        if not self.knowledge.statements:
+            return self
+        return replace(self, knowledge=Knowledge(self.knowledge.atlas, []))

@@ -1,13 +1,13 @@
 """The position and time that a file claims. They are shown beside an answer and never feed it."""
 
 import math
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from PIL import ExifTags, Image
-
-from geoclue.photos.reading import read_exif
 
 
 @dataclass(frozen=True)
@@ -16,16 +16,36 @@ class Metadata:
     lon: float | None = None
     taken: str | None = None
     """ISO 8601, in the camera's own time."""
+    remark: str | None = None
+    """Set when the picture speaks against that position."""
 
 
-def read_metadata(image: Image.Image) -> Metadata:
-    exif = read_exif(image)
+def from_exif(exif: Image.Exif) -> Metadata:
     gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
     lat = _degrees(gps.get(ExifTags.GPS.GPSLatitude), gps.get(ExifTags.GPS.GPSLatitudeRef), 90)
     lon = _degrees(gps.get(ExifTags.GPS.GPSLongitude), gps.get(ExifTags.GPS.GPSLongitudeRef), 180)
+    stamp = str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal))
+    return _metadata(lat, lon, stamp[:19].replace(":", "-", 2))
+
+
+def from_tags(tags: Mapping[str, str]) -> Metadata:
+    """From a video's tags, where the position is written as ISO 6709 has it."""
+    tags = {name.lower().removeprefix("com.apple.quicktime."): tags[name] for name in tags}
+    place = tags.get("location.iso6709") or tags.get("location", "")
+    found = re.match(r"([-+]\d{1,2}(?:\.\d+)?)([-+]\d{1,3}(?:\.\d+)?)(?!\d)", place)
+    lat, lon = (
+        (_degrees([found[1]], "", 90), _degrees([found[2]], "", 180)) if found else [None] * 2
+    )
+    return _metadata(lat, lon, tags.get("creationdate") or tags.get("creation_time", ""))
+
+
+def _metadata(lat: float | None, lon: float | None, stamp: str) -> Metadata:
     if lat is None or lon is None or lat == lon == 0:  # Cameras write 0, 0 when they have no fix.
         lat = lon = None
-    return Metadata(lat, lon, _time(exif.get_ifd(ExifTags.IFD.Exif)))
+    try:
+        return Metadata(lat, lon, datetime.fromisoformat(stamp).isoformat(timespec="seconds"))
+    except ValueError:
+        return Metadata(lat, lon)
 
 
 def _degrees(parts: Any, hemisphere: Any, limit: int) -> float | None:
@@ -38,11 +58,3 @@ def _degrees(parts: Any, hemisphere: Any, limit: int) -> float | None:
     if not abs(value) <= limit:
         return None
     return round(-value if str(hemisphere).upper().startswith(("S", "W")) else value, 6)
-
-
-def _time(details: dict[int, Any]) -> str | None:
-    stamp = str(details.get(ExifTags.Base.DateTimeOriginal))[:19]
-    try:
-        return datetime.fromisoformat(stamp.replace(":", "-", 2)).isoformat()
-    except ValueError:
-        return None

@@ -1,5 +1,9 @@
 """An evaluation for a person to read."""
 
+import math
+from pathlib import Path
+
+from geoclue.evaluation.breakdown import CURVE_KM
 from geoclue.evaluation.evaluating import Evaluation
 from geoclue.reports.layout import columns, heading, wrapped
 
@@ -9,24 +13,69 @@ _SHOWN = {
     "geoscore": ("GeoScore, of 5,000", ",.0f"),
     "country_top_1_averaged": ("Country top 1, mean over countries, %", ".1f"),
     "calibration_error": ("Calibration error of the leading country", ".3f"),
+    "given_90_or_more": ("Leading country given 90% or more, %", ".1f"),
+    "right_of_those": ("  of those, right, %", ".1f"),
     "within_radius": ("Within the stated radius, %", ".1f"),
 }
 
 
 def describe(evaluation: Evaluation) -> str:
-    lines = [
-        heading(f"{evaluation.dataset}: {evaluation.method} method, {evaluation.encoder} encoder"),
-        f"{evaluation.photos:,} photos in {evaluation.groups:,} groups",
-    ]
+    lines = [heading(evaluation.dataset), wrapped(f"{_title(evaluation)}. {_counted(evaluation)}.")]
+    lines += [wrapped(note, colour="yellow") for note in _notes(evaluation)]
+    lines += ["", columns(_rows(evaluation))]
+    if evaluation.breakdown and len(continents := evaluation.breakdown.continents) > 1:
+        rows = [("By continent", "Photos", "Country top 1, %", "Median km")]
+        for one in continents:
+            median = "" if one.median_km is None else f"{one.median_km:,}"
+            rows.append((one.name, f"{one.photos:,}", f"{one.country_top_1:.1f}", median))
+        lines += ["", columns(rows)]
+    return "\n".join(lines) + "\n"
+
+
+def save_page(evaluation: Evaluation, path: Path) -> None:
+    from geoclue.reports import page
+
+    def along(km: float) -> float:
+        return round(math.log(km) / math.log(CURVE_KM[-1]), 4)
+
+    within = evaluation.breakdown.within_km if evaluation.breakdown else []
+    page.save(
+        path,
+        "evaluation.html",
+        evaluation=evaluation,
+        title=_title(evaluation),
+        counted=_counted(evaluation),
+        notes=_notes(evaluation),
+        figures=_rows(evaluation),
+        curve=[(along(km), share) for km, share in within],
+        curve_ticks=[(along(km), f"{km:,}") for km in (1, 25, 200, 750, 2500, 20_000)],
+    )
+
+
+def _title(evaluation: Evaluation) -> str:
+    model = f" and the trained model {evaluation.model}" if evaluation.model else ""
+    return f"The {evaluation.method} method, with the {evaluation.encoder} encoder{model}"
+
+
+def _counted(evaluation: Evaluation) -> str:
+    unit = "spots, each from all its photos," if evaluation.together else "photos"
+    return f"{evaluation.photos:,} {unit} in {evaluation.groups:,} groups"
+
+
+def _notes(evaluation: Evaluation) -> list[str]:
+    notes = []
     if evaluation.given:
         note = f"Given the answer: a simulated user told it {evaluation.given}."
-        lines.append(wrapped(f"{note} These are not unaided figures.", colour="yellow"))
+        notes.append(f"{note} These are not unaided figures.")
     if evaluation.failures:
-        note = f"Left out because they cannot be read: {len(evaluation.failures):,} photos."
-        lines.append(wrapped(note, colour="yellow"))
+        notes.append(f"Left out because they cannot be used: {len(evaluation.failures):,} photos.")
+    return notes
+
+
+def _rows(evaluation: Evaluation) -> list[tuple[str, str, str]]:
     rows = [("", "Value", "95% interval, by group")]
     for name, figure in evaluation.figures.items():
         label, form = _SHOWN.get(name, (f"{name.replace('_', ' ').capitalize()}, %", ".1f"))
         interval = "" if figure.low is None else f"{figure.low:{form}} to {figure.high:{form}}"
         rows.append((label, f"{figure.value:{form}}".rjust(5), interval))
-    return "\n".join([*lines, "", columns(rows)]) + "\n"
+    return rows

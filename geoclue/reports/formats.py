@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from geoclue.locating.answer import Answer, Failure
-from geoclue.reports import terminal
+from geoclue.errors import Failure
+from geoclue.locating.answer import Answer
+from geoclue.reports import tabular, terminal
 
 Results = Iterable[Answer | Failure]
 
@@ -22,11 +23,32 @@ def _table(results: Results) -> Iterator[str]:
 
 
 def _json(results: Results) -> Iterator[str]:
-    lead = "[\n"
-    for result in results:
-        yield lead + to_json(result.to_record())
-        lead = ",\n"
-    yield "[]\n" if lead == "[\n" else "\n]\n"
+    return _listed("[", (result.to_record() for result in results), "]")
+
+
+def _geojson(results: Results) -> Iterator[str]:
+    return _listed('{"type": "FeatureCollection", "features": [', map(_feature, results), "]}")
+
+
+def _feature(result: Answer | Failure) -> dict[str, Any]:
+    """Flat properties, because mapping programs show nothing else."""
+    row = tabular.row_of(result)
+    point = {"type": "Point", "coordinates": [row["lon"], row["lat"]]}
+    return {"type": "Feature", "geometry": None if row["error"] else point, "properties": row}
+
+
+def _listed(start: str, records: Iterable[dict[str, Any]], end: str) -> Iterator[str]:
+    is_first = True
+    for record in records:
+        yield f"{start if is_first else ','}\n{to_json(record)}"
+        is_first = False
+    yield f"{start * is_first}\n{end}\n"
+
+
+def _csv(results: Results) -> Iterator[str]:
+    for number, result in enumerate(results):
+        header = "" if number else tabular.csv_line(tabular.COLUMNS)
+        yield header + tabular.csv_line(tabular.row_of(result).values())
 
 
 def _jsonl(results: Results) -> Iterator[str]:
@@ -37,4 +59,6 @@ FORMATS: dict[str, Callable[[Results], Iterator[str]]] = {
     "table": _table,
     "json": _json,
     "jsonl": _jsonl,
+    "csv": _csv,
+    "geojson": _geojson,
 }

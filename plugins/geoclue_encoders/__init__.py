@@ -8,4 +8,4 @@ GEOCLUE_CONTRACT = 1
 
 @hookimpl
 def register_encoders() -> list[EncoderSpec]:
-    return [siglip2.SPEC, *hf.SPECS, *open_clip_models.SPECS, *resnet.SPECS]
+    return [*siglip2.SPECS, *hf.SPECS, *open_clip_models.SPECS, *resnet.SPECS]

@@ -47,6 +47,10 @@ def load_imagenet(_: str) -> Encoder:
     return Encoder("resnet50", IMAGENET.revision, _PREPROCESSING, tower)
 
 
+def load_tuned(path: Path) -> Encoder:
+    return Encoder("resnet50, fine-tuned", revision_of(path), _PREPROCESSING, partial(_tower, path))
+
+
 def _tower(path: Path) -> Module:
     import torch
     from torchvision.models import resnet50
@@ -78,6 +82,7 @@ SPECS = [
         "run with its real weights in geoclue.",
         is_downloaded=G3.is_downloaded,
         has_text=False,
+        load_tuned=load_tuned,
     ),
     EncoderSpec(
         "resnet50",
@@ -88,5 +93,6 @@ SPECS = [
         accuracy="not measured: it cannot locate a photo without training",
         is_downloaded=IMAGENET.is_downloaded,
         has_text=False,
+        load_tuned=load_tuned,
     ),
 ]

@@ -1,6 +1,7 @@
 """The default encoder. Its settings are spelt out, so that a compiled run reads no model file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,7 @@ FILES = HubFiles(
 )
 _TOKENS, _END, _PAD = 64, 1, 0
 _LOGIT_SCALE = 112.67
+_WIDTH, _SUMMARISED_LAYERS = 768, (6, 9, 12)
 
 
 def load() -> Encoder:
@@ -32,7 +34,16 @@ def load() -> Encoder:
     )
 
 
-SPEC = EncoderSpec(
+def load_with_layers() -> Encoder:
+    def tower() -> Any:
+        from geoclue_encoders.transformers_towers import with_layers
+
+        return with_layers(load().image_tower(), _SUMMARISED_LAYERS)
+
+    return replace(load(), name="siglip2-layers", image_tower=tower, width=_WIDTH)
+
+
+_DEFAULT = EncoderSpec(
     "siglip2",
     "The default: small, quick and free for any use",
     "Apache-2.0",
@@ -41,6 +52,15 @@ SPEC = EncoderSpec(
     accuracy="measured: 25/37/51/70% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
     is_downloaded=FILES.is_downloaded,
 )
+SPECS = [
+    _DEFAULT,
+    replace(
+        _DEFAULT,
+        name="siglip2-layers",
+        summary="The default for training: the same, with summaries of three inner layers",
+        load=lambda _: load_with_layers(),
+    ),
+]
 
 
 def _tokenize(texts: Sequence[str]) -> list[list[int]]:

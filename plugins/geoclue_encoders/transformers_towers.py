@@ -1,5 +1,6 @@
 """CLIP and SigLIP towers from a transformers folder. Importing this loads torch."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,28 @@ def load(folder: Path, side: str) -> nn.Module:
         raise ModelError(f"{folder} lacks {len(missing)} weights, such as {missing[0]}.")
     output = f"{side}_embeds" if whole.model_type == "clip" else "pooler_output"
     return Tower(model, lambda model, inputs: model(inputs)[output])
+
+
+def with_layers(tower: Any, layers: Sequence[int]) -> nn.Module:
+    """A SigLIP image tower that appends each channel's mean and spread over some layers' patches.
+
+    They keep the textures, colours and camera traits that matching with captions discards.
+    """
+
+    def call(model: Any, pixels: torch.Tensor) -> torch.Tensor:
+        found = model(pixels, output_hidden_states=True)
+        states = [*found.hidden_states[:-1], found.last_hidden_state]
+        patches = [
+            nn.functional.layer_norm(states[n], states[n].shape[-1:], eps=1e-6) for n in layers
+        ]
+        means = [one.mean(dim=1) for one in patches]
+        spreads = [
+            (p - m[:, None]).square().mean(dim=1).sqrt()
+            for p, m in zip(patches, means, strict=True)
+        ]
+        return torch.cat([found.pooler_output, *means, *spreads], dim=1)
+
+    return Tower(tower.model, call)
 
 
 def logit_scale(folder: Path) -> float:

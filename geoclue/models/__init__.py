@@ -1,0 +1,1 @@
+"""Trained models as they are stored and used. Only converting a release loads torch."""

@@ -1,0 +1,77 @@
+"""Tells formats apart by their first bytes, and knows which need an extra."""
+
+import importlib
+import re
+from types import ModuleType
+
+from geoclue.errors import PhotoError
+
+MOST_PIXELS = 250_000_000
+START_BYTES = 64
+
+# Stills by Pillow's names, then videos by FFmpeg's. Both libraries know many more, among them
+# some that start other programs (EPS) or open connections (playlists).
+_SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG",
+    "WEBP": rb"RIFF....WEBP",
+    "AVIF": rb"....ftyp(....){0,8}avi[fs]",
+    "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
+    "JXL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "RAW": rb"II\*\0....CR|....ftypcrx |FUJIFILM|IIR[OS]|IIU\0",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM....\0\0\0\0",
+    "JPEG2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    "PPM": rb"P[456]\s+[\d#]",
+    "mov": rb"....(ftyp(?!M4[ABP])|moov|mdat|wide)",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+}
+_PATTERNS = {name: re.compile(pattern, re.DOTALL) for name, pattern in _SIGNATURES.items()}
+VIDEOS = ("mov", "matroska", "avi")
+SUFFIXES = (
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".tif", ".tiff", ".gif",
+    ".bmp", ".jp2", ".ppm", ".heic", ".heif", ".jxl",
+)  # fmt: skip
+RAW_PROBLEM = "a camera's RAW file; export a JPEG from it"
+
+
+def format_of(start: bytes) -> str | None:
+    return next((name for name, pattern in _PATTERNS.items() if pattern.match(start)), None)
+
+
+def require_extra(module: str, extra: str, what: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise PhotoError(f'{what} needs an extra: pip install "geoclue[{extra}]"') from error
+
+
+def require_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise too_large()
+
+
+def too_large() -> PhotoError:
+    return PhotoError(f"over the limit of {MOST_PIXELS // 10**6} megapixels")
+
+
+def jxl_size(data: bytes) -> tuple[int, int]:
+    """From the codestream's header, because Pillow's plugin decodes a file as it opens it."""
+    found = re.search(rb"(?:^|jxlc|jxlp....)\xff\x0a(.{1,9})", data, re.DOTALL)
+    bits = int.from_bytes(found[1], "little") if found else 0
+
+    def take(count: int) -> int:
+        nonlocal bits
+        bits, value = divmod(bits, 1 << count)
+        return value
+
+    is_small = take(1)
+
+    def side() -> int:
+        return 8 * (take(5) + 1) if is_small else take((9, 13, 18, 30)[take(2)]) + 1
+
+    height = side()
+    ratio = (0, 1, 1.2, 4 / 3, 1.5, 16 / 9, 1.25, 2)[take(3)]
+    return int(height * ratio) or side(), height

@@ -1,0 +1,44 @@
+"""Opens a file as a still or a video, by its content."""
+
+import os
+import struct
+from typing import BinaryIO
+
+from geoclue.errors import PhotoError
+from geoclue.photos import formats
+from geoclue.photos.files import damaged
+from geoclue.photos.stills import Still
+from geoclue.photos.videos import Video
+
+Opened = Still | Video
+
+
+def open_photo(file: BinaryIO) -> Opened:
+    file.seek(0)
+    start = file.read(formats.START_BYTES)
+    file.seek(0)
+    form = formats.format_of(start)
+    if form is None:
+        problem = "not an image or video in a format that geoclue reads"
+        raise PhotoError(problem if start else "the file is empty")
+    if form == "RAW":
+        raise PhotoError(formats.RAW_PROBLEM)
+    if form in ("HEIF", "AVIF", "mov") and _is_cut_short(file):
+        raise damaged("its data ends before the picture does")
+    return Video(file, form) if form in formats.VIDEOS else Still(file, form)
+
+
+def _is_cut_short(file: BinaryIO) -> bool:
+    """Whether the box of media data runs past the end. libheif would leave those tiles empty."""
+    end, start = file.seek(0, os.SEEK_END), 0
+    try:
+        while start + 16 <= end:
+            file.seek(start)
+            size, name, long_size = struct.unpack(">I4sQ", file.read(16))
+            size = long_size if size == 1 else size
+            if name == b"mdat" or size < 8:
+                return bool(start + size > end)
+            start += size
+        return False
+    finally:
+        file.seek(0)

@@ -1,0 +1,86 @@
+"""Takes a few distinct frames from a video."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image
+
+from geoclue.errors import PhotoError
+from geoclue.photos import colour, formats
+from geoclue.photos.files import damaged
+from geoclue.photos.metadata import Metadata, from_tags
+
+MOST_FRAMES = 8
+_SEEK_BEYOND_SECONDS = 2
+_MOST_DECODED = 90  # For one moment: key frames can be minutes apart.
+_LEAST_CHANGE = 8  # In grey levels, between two thumbnails.
+
+
+class Video:
+    def __init__(self, file: BinaryIO, form: str) -> None:
+        self._av = formats.require_extra("av", "video", "a video")
+        with self._translated():
+            self._container = self._av.open(file, "r", form, metadata_errors="replace")
+        if not self._container.streams.video:
+            raise PhotoError("the file has no pictures, only sound or data")
+        self._stream = self._container.streams.best("video")
+        self.size: tuple[int, int] = (self._stream.width, self._stream.height)
+        formats.require_size(*self.size)
+        self.reduction = 1.0
+
+    def metadata(self) -> Metadata:
+        return from_tags(self._container.metadata)
+
+    def frames(self, least_side: int) -> list[Image.Image]:
+        """Evenly spread, without the repeated and, if there are others, the blank."""
+        self.reduction = max(1, min(self.size) // least_side)
+        with self._translated():
+            pictures = [self._picture(frame) for frame in self._spread()]
+        if not pictures:
+            raise damaged("no frame can be decoded")
+        kept: list[tuple[Image.Image, Any]] = []
+        for picture in pictures:
+            small = np.asarray(picture.convert("L").resize((16, 16), Image.Resampling.BOX), float)
+            changes = [np.abs(small - other).mean() for _, other in kept]
+            if min([small.std(), *changes]) >= _LEAST_CHANGE:
+                kept.append((picture, small))
+        return [picture for picture, _ in kept] or [pictures[len(pictures) // 2]]
+
+    def _spread(self) -> Iterator[Any]:
+        stream, container = self._stream, self._container
+        stream.thread_type = "SLICE"
+        start = float((stream.start_time or 0) * stream.time_base)
+        own = stream.duration and float(stream.duration * stream.time_base)
+        # A recording that was streamed to its file states no length.
+        length = own or (container.duration or 0) / 1e6 or 2 * MOST_FRAMES
+        decoded, now = container.decode(stream), start
+        for number in range(MOST_FRAMES):
+            wanted, frame = start + length * (number + 0.5) / MOST_FRAMES, None
+            if wanted - now > _SEEK_BEYOND_SECONDS:
+                container.seek(int(wanted / stream.time_base), stream=stream)
+                decoded = container.decode(stream)
+            for _, frame in zip(range(_MOST_DECODED), decoded, strict=False):
+                if (now := frame.time or 0) >= wanted:
+                    break
+            if frame is not None:
+                yield frame
+            elif own and wanted - now > _SEEK_BEYOND_SECONDS:
+                raise damaged("the frames end before the video does")
+
+    def _picture(self, frame: Any) -> Image.Image:
+        stretch = float(self._stream.sample_aspect_ratio or 1)
+        image = frame.to_image(
+            width=round(frame.width * stretch / self.reduction),
+            height=round(frame.height / self.reduction),
+            interpolation="AREA",
+        )
+        return colour.to_srgb(image, None, frame.color_trc).rotate(frame.rotation, expand=True)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except self._av.FFmpegError as error:
+            raise damaged(str(error.strerror).lower()) from error

@@ -1,0 +1,68 @@
+"""The sentences that the terminal and the page share."""
+
+import math
+
+from geoclue.atlas.places import load_atlas
+from geoclue.locating.answer import Answer, Finding, Pin, UnderstoodPrior
+from geoclue.photos.metadata import Metadata
+
+NO_PROOF = "This is a model's reading of the picture, not proof either way."
+_LEFT_OUT = {"borders": "plain borders", "overlay": "an edge with writing on it"}
+
+
+def pin_name(answer: Answer) -> str:
+    return ", ".join(dict.fromkeys([answer.pin.name, answer.countries[0].name]))
+
+
+def reading(prior: UnderstoodPrior) -> str:
+    return " → ".join(dict.fromkeys([prior.given, prior.understood]))
+
+
+def pin_links(pin: Pin) -> dict[str, str]:
+    zoom = max(2, min(13, round(15 - math.log2(pin.radius_km))))
+    lat, lon = f"{pin.lat:.3f}", f"{pin.lon:.3f}"
+    return {
+        "OpenStreetMap": f"https://www.openstreetmap.org/?mlat={lat}&mlon={lon}"
+        f"#map={zoom}/{lat}/{lon}",
+        "Mapillary": f"https://www.mapillary.com/app/?lat={lat}&lng={lon}&z={max(zoom, 11)}",
+        "Street View": f"https://www.google.com/maps/@?api=1&map_action=pano&viewpoint={lat},{lon}",
+    }
+
+
+def looked_at(answer: Answer) -> str | None:
+    """None for an ordinary photo, judged whole."""
+    looked, parts = answer.looked_at, []
+    if looked.kind != "photo":
+        what = f"{len(answer.files or ())} files" if looked.kind == "photos" else f"a {looked.kind}"
+        unit = "frame" if looked.kind == "video" else "view"
+        parts.append(f"{what}, from {looked.views} {unit}{'s' * (looked.views > 1)}")
+    if looked.left_out:
+        parts.append(f"without {' and '.join(_LEFT_OUT[what] for what in looked.left_out)}")
+    return ", ".join(parts) or None
+
+
+def rounded_position(own: Metadata) -> tuple[float, float] | None:
+    """To about a kilometre: a page is handed on, and the exact spot may be a source's home."""
+    return None if own.lat is None or own.lon is None else (round(own.lat, 2), round(own.lon, 2))
+
+
+def clue_role(code: str, moved: bool) -> str:
+    role = "they counted in its favour" if moved else "they only illustrate, and are no proof"
+    return f"for {load_atlas().country_by_code(code).name} ({role})"
+
+
+def grounds(level: str, finding: Finding) -> str:
+    if finding.alternative is None:
+        return "The priors leave no alternative to test it against."
+    fits = f"{_times(finding.ratio)} elsewhere"
+    if level != "area":
+        nearby = "its neighbours" if level == "country" else "the rest of the country"
+        fits += f", and {_times(finding.nearby_ratio)} {nearby}"
+    return f"The picture fits it {fits}. Best alternative: {finding.alternative}."
+
+
+def _times(ratio: float) -> str:
+    if (times := max(ratio, 1 / ratio)) < 1.5:
+        return "about as well as"
+    amount = "over 1,000" if times >= 1000 else f"{float(f'{times:.2g}'):g}"
+    return f"{amount} times {'better' if ratio > 1 else 'worse'} than"

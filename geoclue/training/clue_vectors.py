@@ -1,0 +1,90 @@
+"""The frozen embeddings of the clues that G³ attends to."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from geoclue import progress, tables
+from geoclue.arrays import Floats
+from geoclue.clues.clue import ClueSet
+from geoclue.clues.entities import TOKENIZER_FILES
+from geoclue.clues.importing import NO_CLUES, open_clues
+from geoclue.encoding.hub import HubFiles
+from geoclue.encoding.loading import quietly
+from geoclue.encoding.store import VectorStore
+from geoclue.errors import DataError
+from geoclue.storage import fingerprint
+
+ROBERTA = HubFiles(
+    "FacebookAI/roberta-base",
+    ("config.json", "model.safetensors"),
+    TOKENIZER_FILES,
+    licence="MIT",
+    megabytes=500,
+)
+_BATCH, _MOST_TOKENS = 32, 128
+
+
+def gather_clues(sources: Sequence[str]) -> ClueSet:
+    sets = [open_clues(source) for source in dict.fromkeys(sources) if source != NO_CLUES]
+    # A file's path would tell whoever gets the model about its author's machine.
+    clues = [
+        clue if "://" in clue.origin else replace(clue, origin=Path(clue.origin).name)
+        for one in sets
+        for clue in one.clues
+    ]
+    return ClueSet(" + ".join(one.name for one in sets), clues, any(s.model_written for s in sets))
+
+
+def sentences_of(path: Path, count: int) -> list[str]:
+    """As many as the guidebook has, so that both models have as many parameters."""
+    from sentencex import segment
+
+    found = (" ".join(one.split()) for one in segment("en", tables.read_text(path)))
+    sentences = list(dict.fromkeys(one for one in found if 4 <= len(one.split()) <= 60))
+    if len(sentences) < count:
+        raise DataError(f"{path} has {len(sentences):,} sentences, and the clues are {count:,}.")
+    return sentences[:count]
+
+
+def by_roberta(texts: Sequence[str], device: str) -> Floats:
+    """Each text's first token in the last layer.
+
+    In fp32: these vectors are so alike that rounding to int8 would drown their differences.
+    """
+    folder = ROBERTA.fetch()
+    with closing(VectorStore(f"texts-{fingerprint(ROBERTA.repo, folder.name)}")) as store:
+        vectors = {text: vector for text in texts if (vector := store.get(text)) is not None}
+        missing = sorted({text for text in texts if text not in vectors}, key=lambda t: (len(t), t))
+        if missing:
+            tokenize, model = _load(folder, device)
+        with progress.task("Embedding clues with RoBERTa", len(missing)) as advance:
+            for start in range(0, len(missing), _BATCH):
+                batch = missing[start : start + _BATCH]
+                tokens = tokenize(
+                    batch,
+                    padding=True,
+                    truncation=True,
+                    max_length=_MOST_TOKENS,
+                    return_tensors="pt",
+                )
+                with torch.inference_mode():
+                    states = model(**tokens.to(device)).last_hidden_state[:, 0].cpu().numpy()
+                store.put(found := dict(zip(batch, states, strict=True)))
+                vectors |= found
+                advance(len(batch))
+    return np.stack([vectors[text] for text in texts])
+
+
+def _load(folder: Path, device: str) -> Any:
+    with quietly():
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        model = transformers.RobertaModel.from_pretrained(folder, add_pooling_layer=False)
+        return transformers.RobertaTokenizer.from_pretrained(folder), model.to(device).eval()
