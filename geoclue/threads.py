@@ -14,7 +14,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH_ITEMS, _BATCH_SECONDS = 32, 1.0
+_BATCH_ITEMS, _BATCH_SECONDS = 64, 1.0
 _CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
@@ -56,6 +56,20 @@ def in_timely_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
             batch, started = [], time.monotonic()
     if batch:
         yield batch
+
+
+def ahead(work: Callable[[list[Item]], Result], batches: Iterable[list[Item]]) -> Iterator[Result]:
+    """Like `map`, but while the caller uses one result, another thread works on the next.
+
+    That is only for full batches: one that was cut short has waited long enough.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        pending: deque[Future[Result]] = deque()
+        for batch in batches:
+            pending.append(pool.submit(work, batch))
+            while len(pending) > (len(batch) == _BATCH_ITEMS):
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def one_blas_thread(wanted: bool) -> AbstractContextManager[object]:

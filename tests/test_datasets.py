@@ -51,6 +51,7 @@ def test_gps_tags_and_im2gps_comments(tmp_path):
     photo(tmp_path / "set" / "a.jpg", STOCKHOLM)
     photo(tmp_path / "set" / "b.jpg", comment="latitude: -22.57\nlongitude: 17.08")
     photo(tmp_path / "set" / "c.jpg")
+    (tmp_path / "set" / "answers.csv").write_text("file,country,country_probability\na.jpg,FI,0.2")
     assert labels(tmp_path / "set") == [("a.jpg", "SE", ""), ("b.jpg", "NA", "")]
     assert "no GPS" in geoclue.read_dataset(tmp_path / "set").unusable[0].error
 

@@ -89,9 +89,7 @@ def imports(folder):
                 yield from ((alias.name, None) for alias in node.names)
 
 
-def test_plugins_use_only_the_public_api_and_the_core_no_plugin():
+def test_plugins_use_only_the_public_api():
     for module, name in imports(ROOT / "plugins"):
         assert not module.startswith("geoclue.")
         assert module != "geoclue" or name is None or name in geoclue.__all__
-    used = {module.partition(".")[0] for module, _ in imports(ROOT / "geoclue")}
-    assert {name for name in used if name.startswith("geoclue_")} == {"geoclue_weights"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geoclue.arrays import Floats
+from geoclue.arrays import Floats, largest
 from geoclue.clues.books import ClueBook
 from geoclue.clues.clue import ShownClue
 
@@ -14,6 +14,7 @@ _TYPICAL_SHARE = 0.3
 # In cosines: about this much more doubles or trebles the odds that the thing is really there.
 # Every clue but the leading country's first must clear the bar by that much.
 _STEP = 0.025
+_CONSIDERED = 8  # Of each book, for the two or three that are shown.
 _SAME_THING = 0.92  # Two clues this alike describe one thing, and only the better is shown.
 
 
@@ -47,7 +48,8 @@ class Matcher:
                 scores = likeness = (vectors @ self.views.T).max(axis=1)
                 if self.typical_photo is not None:
                     scores = likeness - _TYPICAL_SHARE * (vectors @ self.typical_photo)
-                for n in np.flatnonzero(likeness > self.floor):
+                fitting = np.flatnonzero(likeness > self.floor)
+                for n in fitting[largest(scores[fitting], _CONSIDERED)]:
                     yield Match(float(scores[n]), book, int(rows[n]), vectors[n])
 
 

@@ -146,7 +146,7 @@ class _Embedder:
                 opened, key = open_photo(file), ""
                 metadata = opened.metadata()
                 if self.store:
-                    key = sha256_of(path)
+                    key = sha256_of(file)
                     key += "" if self.framing == WHOLE else storage.fingerprint(self.framing)
                     if stored := self.store.get_noted(key):
                         return EmbeddedPhoto(

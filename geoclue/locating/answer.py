@@ -7,6 +7,7 @@ from geoclue.clues.clue import ShownClue
 from geoclue.photos.metadata import Metadata
 
 Verdict = Literal["supported", "unlikely", "undecided"]
+_SCALARS = {str, float, int, bool, type(None)}
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,6 @@ class Verification(Answer):
 def _plain(value: Any) -> Any:
     """What `dataclasses.asdict` gives, in a fifth of its time."""
     if isinstance(value, list):
-        return [_plain(item) for item in value]
-    fields = value if isinstance(value, dict) else getattr(value, "__dict__", None)
-    return value if fields is None else {name: _plain(item) for name, item in fields.items()}
+        return [item if type(item) is str else _plain(item) for item in value]
+    fields = (value if isinstance(value, dict) else vars(value)).items()
+    return {name: item if type(item) in _SCALARS else _plain(item) for name, item in fields}

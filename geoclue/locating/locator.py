@@ -34,7 +34,7 @@ from geoclue.photos.crops import Crop
 from geoclue.photos.files import InMemory
 from geoclue.photos.finding import find_photos
 from geoclue.photos.views import Framing
-from geoclue.threads import in_timely_batches, one_blas_thread
+from geoclue.threads import ahead, in_timely_batches, one_blas_thread
 
 if TYPE_CHECKING:
     from geoclue.models.opening import OpenModel
@@ -199,12 +199,18 @@ class Locator:
         are_many: bool = True,
         loading: Future[Weigher] | None = None,
     ) -> Iterator[Weighed | Failure]:
+        def weigh(batch: list[tuple[Seen | Failure, Knowledge]]) -> list[Weighed | Failure]:
+            read = [(seen, known) for seen, known in batch if not isinstance(seen, Failure)]
+            found = iter(
+                (loading.result() if loading else self.weigher).weigh(read) if read else ()
+            )
+            return [seen if isinstance(seen, Failure) else next(found) for seen, _ in batch]
+
+        # Without shipped vectors, weighing may load a model, which only one thread at a time can.
+        each = ahead if are_many and self.names and self.names.covers_atlas else map
         with one_blas_thread(are_many):
-            for batch in in_timely_batches(pairs):
-                read = [(seen, known) for seen, known in batch if not isinstance(seen, Failure)]
-                if read:
-                    found = iter((loading.result() if loading else self.weigher).weigh(read))
-                yield from (seen if isinstance(seen, Failure) else next(found) for seen, _ in batch)
+            for results in each(weigh, in_timely_batches(pairs)):
+                yield from results
 
     def use(self, fitted: Calibration) -> None:
         """Weigh evidence by this calibration from now on."""

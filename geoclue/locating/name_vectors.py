@@ -49,7 +49,7 @@ class Packed:
         found = np.empty((len(vectors), len(self.codes)), np.float32) if out is None else out
         for start in range(0, len(self.codes), _BLOCK_ROWS):
             block = self.codes[start : start + _BLOCK_ROWS].astype(np.float32)
-            np.add((block @ projected.T).T, of_mean, out=found[:, start : start + len(block)])
+            np.add(projected @ block.T, of_mean, out=found[:, start : start + len(block)])
         return found
 
 

@@ -47,7 +47,7 @@ def on_overruled_photo(weighed: Weighed) -> str | None:
     alone = weighed.unaided_belief
     # Where the answer now lies: in an area, or among the places that soft priors favour as much.
     known = weighed.known if knowledge.has_percentages else knowledge.limits
-    favoured = known >= known[weighed.belief.pin_place] - np.log(2)
+    favoured = known >= known[weighed.belief.pin_place] - np.float32(np.log(2))
     if alone.probabilities @ favoured >= _OVERRULED_BELOW:
         return None
     [country] = alone.countries(1)

@@ -38,7 +38,8 @@ class Weighed:
 
     @cached_property
     def belief(self) -> Belief:
-        return Belief(self.knowledge.candidates, self.unaided + self.known)
+        known = self.unaided + self.known if self.knowledge.statements else self.unaided
+        return Belief(self.knowledge.candidates, known)
 
     @cached_property
     def unaided_belief(self) -> Belief:

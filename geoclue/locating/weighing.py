@@ -48,4 +48,7 @@ class Weigher:
                 background, picture = background + before[country], picture + after[country]
             parts = each if photo.files else []
             results.append(Weighed(photo, evidence, known, background, picture, reading, parts))
+            _ = results[
+                -1
+            ].unaided_belief.by_country  # Every answer needs it; this thread has time.
         return results

@@ -51,9 +51,11 @@ def _open(path: Path) -> BinaryIO:
     return path.open("rb")
 
 
-def sha256_of(path: str) -> str:
-    digest = hashlib.sha256()
-    with open_file(path) as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
+def sha256_of(file: BinaryIO) -> str:
+    """Leaves the file where it was, for a decoder that has read its header."""
+    digest, position = hashlib.sha256(), file.tell()
+    file.seek(0)
+    while block := file.read(1 << 16):
+        digest.update(block)
+    file.seek(position)
     return digest.hexdigest()

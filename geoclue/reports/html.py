@@ -103,10 +103,10 @@ class Report:
 def _read(path: str, framing: Framing, side: int) -> _Source:
     name = PurePath(path).name
     try:
-        digest = sha256_of(path)
-        if not side:
-            return _Source(name, digest, None)
         with open_file(path) as file:
+            digest = sha256_of(file)
+            if not side:
+                return _Source(name, digest, None)
             picture = read_frames(open_photo(file), side * 9 // 16, framing.crop)[0]
     except PhotoError:
         return _Source(name, "the file changed while it was read", None)

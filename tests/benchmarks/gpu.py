@@ -3,24 +3,29 @@
 It needs no download. Random weights time like real ones, but say little of rounding in real ones.
 """
 
+import shutil
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
+import torchvision
 import transformers
 from PIL import Image
+from safetensors.torch import save_file
 
-from geoclue import Encoder, Preprocessing, TextSide
+from geoclue import Encoder, Locator, Preprocessing, TextSide, read_dataset, train
 from geoclue.arrays import unit
 from geoclue.encoding import probes
 from geoclue.encoding.devices import Towers, choose_device
 from geoclue.encoding.photos import embed_photos, readable_views
 from geoclue.encoding.towers import load_tower
+from geoclue.reports.formats import to_json
 from geoclue.threads import allowed_cores
-from geoclue_encoders import hf
+from geoclue_encoders import hf, siglip2
 
 device = sys.argv[1] if len(sys.argv) > 1 else "cuda"
 folder = Path(tempfile.mkdtemp())
@@ -71,10 +76,33 @@ print(
     *(f"{choose_device('auto', n)} for {n}," for n in (1, 2000)),
 )
 
+# The default encoder's identity, so that answers use its shipped names and calibration.
+locator = Locator(device=device, cache=False)
+towers = locator.towers = Towers(replace(siglip2.load(), image_tower=encoder.image_tower), device)
+
+
+def answers(files):
+    return [to_json(answer.to_record()) for answer in locator.predict_many(files)]
+
+
+answers(small[:64])
 model.to(device).half()
 processor = transformers.SiglipImageProcessor()
 stock(small[:64], processor)
 for name, files in (("640x480", small), ("12 MP", large)):
-    ours = len(files) / seconds(lambda: list(embed_photos(towers, files, False)))  # noqa: B023
+    ours = len(files) / seconds(lambda: answers(files))  # noqa: B023
+    embedding = len(files) / seconds(lambda: list(embed_photos(towers, files, False)))  # noqa: B023
+    print(f"{name}: files to embeddings {embedding:.0f} photos/s")
     theirs = len(files) / seconds(lambda: stock(files, processor))  # noqa: B023
-    print(f"{name}: {ours:.0f} photos/s, stock fp16 loop {theirs:.0f}/s, {ours / theirs:.1f}x")
+    print(f"{name}: to results {ours:.0f}/s, stock fp16 loop {theirs:.0f}/s, {ours / theirs:.1f}x")
+
+# Fine-tuning, on a ResNet-50 with random weights and two countries that differ in one picture.
+save_file(torchvision.models.resnet50().state_dict(), folder / "resnet.safetensors")
+rows = [
+    f"{shutil.copy(small[n % 2], folder / f'{n}.jpg')},{'SE NO'.split()[n % 2]}" for n in range(640)
+]
+(folder / "labels.csv").write_text("\n".join(["image,country", *rows]))
+options = {"encoders": [f"isn:{folder / 'resnet.safetensors'}"], "clues": ["none"], "epochs": 4}
+start = time.perf_counter()
+done = train(read_dataset(folder), folder / "model", device=device, **options)
+print(f"fine-tuning: val top-1 {done.val_top[0]}% in {time.perf_counter() - start:.0f} s")

@@ -1,4 +1,4 @@
-"""Times a random model of StreetCLIP's full shape: `large_model.py PHOTO OTHER_PHOTO`.
+"""Times a random model of StreetCLIP's full shape: `large_model.py PHOTO COUNT STOCK_DTYPE`.
 
 Random weights time like real ones, as long as they compile to the same precision.
 """
@@ -9,10 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import torch
 import transformers
 from open_clip.tokenizer import SimpleTokenizer
-from timing import GEOCLUE, run
+from timing import GEOCLUE, STOCK, run
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch) / "model"
@@ -37,7 +38,11 @@ with tempfile.TemporaryDirectory() as scratch:
 
     predict = [GEOCLUE, "predict", "--encoder", f"hf:{folder}", "--device", "cpu"]
     print(f"first answer: {run(*predict, sys.argv[1])[0]:.0f} s")
-    for photo in sys.argv[2:]:
-        print(f"later answer: {run(*predict, photo)[0]:.1f} s")
+    photos = sys.argv[1:2] * int(sys.argv[2])
+    print(f"later answer: {run(*predict, '--no-cache', photos[0])[0]:.1f} s")
+    np.save(labels := Path(scratch) / "labels.npy", np.ones((34_000, 768), np.float16))
+    ours = run(*predict, "--no-cache", *photos)[0]
+    theirs = run(*STOCK, folder, labels, sys.argv[3], "cpu", *photos)[0]
+    print(f"{len(photos)} photos: {ours:.0f} s, stock {theirs:.0f} s, {theirs / ours:.2f}x")
     for manifest in Path(scratch).glob("cache/compiled/*/manifest.json"):
         print(manifest.parent.name, json.loads(manifest.read_text())["precision"])

@@ -1,91 +1,136 @@
-"""geoclue beside a stock transformers script, in one run: `speed.py PHOTO_FOLDER [PART...]`.
+"""geoclue beside its peers, in one run: `speed.py DATA [PART...]`. By default every part runs.
 
-The parts are single, priors, folder and api; by default all. It needs 500 photos.
+DATA holds forms/, panoramas/, im2gps3k/ and street-europe/. The part `geoclip` needs that package.
 """
 
 import importlib.util
 import os
+import shutil
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
 from timing import GEOCLUE, STOCK, medians, run
 
 MODEL = "google/siglip2-base-patch16-224"
 PRIORS = [
     "Sweden", "near:Malmö,100km", "terrain:coast", "see:cyrillic", "sign:Apotek Uppsala +46 8 123",
 ]  # fmt: skip
-
-photos = sorted(Path(sys.argv[1]).iterdir())[:500]
-parts = sys.argv[2:] or ["single", "priors", "folder", "api"]
-scratch = Path(tempfile.mkdtemp())
-large, labels = scratch / "12mp.jpg", scratch / "labels.npy"
-if (child := os.fork()) == 0:  # Apart, because a child's peak memory starts at its parent's.
-    random = np.random.default_rng(0)
-    sample = Path(importlib.util.find_spec("sklearn").origin).parent / "datasets/images/china.jpg"
-    # Grain makes the file as large, and as slow to decode, as a camera's.
-    pixels = np.asarray(Image.open(sample).resize((4000, 3000))) + random.normal(
-        0, 5, (3000, 4000, 1)
-    )
-    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(large, quality=92)
-    np.save(
-        labels, random.normal(size=(34_000, 768)).astype(np.float16)
-    )  # Values do not affect time.
-    os._exit(0)
-os.waitpid(child, 0)
+HERE = Path(__file__).parent
+data, scratch = Path(sys.argv[1]).resolve(), Path(tempfile.mkdtemp())
+small = sorted((data / "im2gps3k" / "images").iterdir())[-400:]
+large = [scratch / f"12mp-{number}.jpg" for number in range(120)]
 predict = [GEOCLUE, "predict", "--no-cache", "--device", "cpu"]
-run(*predict, large, "--prior", "describe:compile both towers")
 
 
 def stock(dtype, *files):
-    return [*STOCK, MODEL, labels, dtype, "cpu", *files]
+    return [*STOCK, MODEL, scratch / "labels.npy", dtype, "cpu", *files]
 
 
-def fastest_dtype(files):
-    seconds = {dtype: run(*stock(dtype, *files))[0] for dtype in ("float32", "bfloat16")}
-    print(f"stock on {len(files)} photos:", {name: round(s, 1) for name, s in seconds.items()})
+@cache
+def fastest_dtype():
+    seconds = {dtype: run(*stock(dtype, *small[:8]))[0] for dtype in ("float32", "bfloat16")}
+    print("stock on 8 photos:", {name: round(s, 1) for name, s in seconds.items()})
     return min(seconds, key=seconds.get)
 
 
-if "single" in parts:
-    commands = {
-        "stock fp32": stock("float32", large),
-        "stock bf16": stock("bfloat16", large),
-        "geoclue": [*predict, large],
-        "without clues": [*predict, large, "--clues", "none"],
-        "verify": [GEOCLUE, "verify", "--no-cache", large, "--claim", "Kharkiv"],
-        "--help": [GEOCLUE, "--help"],
-    }
-    found = medians(commands, rounds=7)
-    best = min(found["stock fp32"][0], found["stock bf16"][0])
-    print(f"one 12-megapixel JPEG of {large.stat().st_size / 1e6:.1f} MB, whole process:")
+def show(found, against=None):
     for name, (seconds, megabytes) in found.items():
-        print(f"  {name}: {seconds:.2f} s, {megabytes:.0f} MB, {best / seconds:.1f}x")
+        ratio = f", {found[against][0] / seconds:.1f}x" if against else ""
+        print(f"  {name}: {seconds:.2f} s, {megabytes:.0f} MB{ratio}", flush=True)
 
-if "priors" in parts:
-    found = medians(
-        {"": [*predict, large]} | {p: [*predict, large, "--prior", p] for p in PRIORS}, 7
-    )
+
+def single():
+    commands = {
+        "stock": stock(fastest_dtype(), large[0]),
+        "12 MP JPEG": [*predict, large[0]],
+        "verify": [GEOCLUE, "verify", "--no-cache", large[0], "--claim", "Kharkiv"],
+    }
+    show(medians(commands, rounds=7), against="stock")
+
+
+def inputs():
+    commands = {
+        "12 MP JPEG": [*predict, large[0]],
+        "48 MP JPEG": [*predict, scratch / "48mp.jpg"],
+        "12 MP HEIC": [*predict, data / "forms" / "iphone_rot_gps.heic"],
+        "panorama": [*predict, data / "forms" / "pano_gpano.jpg"],
+        "video": [*predict, data / "forms" / "clip_gps.mov"],
+        "--thorough": [*predict, large[0], "--thorough"],
+        "--report": [*predict, large[0], "--report", scratch / "report.html"],
+        **{f"--prior {prior}": [*predict, large[0], "--prior", prior] for prior in PRIORS},
+        "--help": [GEOCLUE, "--help"],
+        "cache": [GEOCLUE, "cache"],
+    }
+    found = medians(commands, rounds=3)
     # A new text each time, so that none is found in the cache.
-    texts = (
-        f"describe:dry hills with {time.time_ns() + n} olive trees near the sea" for n in range(3)
-    )
-    found["describe:"] = sorted(run(*predict, large, "--prior", text) for text in texts)[1]
-    for prior in list(found)[1:]:
-        print(f"{prior}: {found[prior][0] - found[''][0]:+.2f} s")
+    texts = (f"describe:dry hills with {time.time_ns() + n} olive trees" for n in range(3))
+    found["describe:"] = sorted(run(*predict, large[0], "--prior", text) for text in texts)[1]
+    show(found)
 
-if "folder" in parts:
-    theirs = run(*stock(fastest_dtype(photos[:16]), *photos))[0]
-    ours, megabytes = run(*predict, "--format", "jsonl", *photos)
-    rates = (
-        f"{len(photos) / ours:.1f} a second in {megabytes:.0f} MB, stock {len(photos) / theirs:.1f}"
-    )
-    print(f"{len(photos)} photos, whole process: {rates}, {theirs / ours:.2f}x")
 
-if "api" in parts:
+def folders():
+    for name, files in (("small photos", small), ("12 MP JPEGs", large)):
+        print(f"{len(files)} {name}:")
+        commands = {
+            "stock": stock(fastest_dtype(), *files),
+            "geoclue": [*predict, "--format", "jsonl", *files],
+        }
+        show(medians(commands, rounds=1), against="stock")
+
+
+def geoclip():
+    if importlib.util.find_spec("geoclip") is None:
+        print("  not installed")
+        return
+    ours = run(*predict, "--format", "jsonl", *large[:40])[0] / 40
+    run(sys.executable, HERE / "peer_geoclip.py", scratch / "seconds", *large[:2])
+    theirs = float((scratch / "seconds").read_text())
+    print(f"  a photo: geoclip {theirs:.1f} s without loading, geoclue {ours:.2f} s with it")
+    print(f"  {theirs / ours:.0f}x")
+
+
+def cached():
+    """Ten thousand files, which repeat the 400 small photos."""
+    command = [GEOCLUE, "predict", "--format", "jsonl", "--prior", "Europe"]
+    run(*command, *small)
+    for count in (1000, 10_000):
+        (folder := scratch / str(count)).mkdir()
+        for number in range(count):
+            shutil.copy(small[number % len(small)], folder / f"{number}.webp")
+        seconds, megabytes = run(*command, folder)
+        print(
+            f"  {count} photos: {seconds:.1f} s, {count / seconds:.0f} a second, {megabytes:.0f} MB"
+        )
+    show(
+        {
+            "--report, 1,000 photos": run(
+                *command, scratch / "1000", "--report", scratch / "r.html"
+            ),
+            "eval, 2,019 photos": run(GEOCLUE, "eval", data / "im2gps3k", "--split", "test"),
+            "data stats, 8,880 photos": run(GEOCLUE, "data", "stats", data / "street-europe"),
+            "data cut, 6 panoramas": run(
+                GEOCLUE, "data", "cut", data / "panoramas", "--out", scratch / "views"
+            ),
+        }
+    )
+
+
+def clues():
+    """A country's clues are embedded when a photo first needs them."""
+    command = [*predict, large[0], "--clues", scratch / "clues.csv"]
+    show({"first use of a file of 50,000": run(*command), "later": run(*command)})
+
+
+def first():
+    os.environ["GEOCLUE_HOME"], home = str(scratch / "new"), os.environ.get("GEOCLUE_HOME", "")
+    show({"first run, after the download": run(*predict, large[0])})
+    os.environ["GEOCLUE_HOME"] = home
+
+
+def api():
     import geoclue
 
     def seconds_for(locator, files, **options):
@@ -93,9 +138,20 @@ if "api" in parts:
         list(locator.predict_many(files, **options))
         return time.perf_counter() - start
 
-    uncached, cached = geoclue.Locator(device="cpu", cache=False), geoclue.Locator(device="cpu")
-    times = [seconds_for(uncached, [large]) for _ in range(6)]
-    print(f"API, 12 megapixels: first call {times[0]:.2f} s, later {np.median(times[1:]):.2f} s")
-    seconds_for(cached, photos)
-    rate = len(photos) / seconds_for(cached, photos, priors=["Europe"])
-    print(f"API, cached photos under a new prior: {rate:.0f} a second")
+    uncached, stored = geoclue.Locator(device="cpu", cache=False), geoclue.Locator(device="cpu")
+    times = [seconds_for(uncached, large[:1]) for _ in range(6)]
+    print(f"  12 MP: first call {times[0]:.2f} s, later {sorted(times)[2]:.2f} s")
+    seconds_for(stored, small)
+    rate = 5 * len(small) / seconds_for(stored, small * 5, priors=["Sweden"])
+    print(f"  cached photos under a new prior: {rate:.0f} a second")
+
+
+PARTS = (single, inputs, folders, geoclip, cached, clues, first, api)
+# Apart, because a child's peak memory starts at its parent's.
+run(sys.executable, HERE / "inputs.py", scratch, len(large))
+run(*predict, large[0], "--prior", "describe:compile both towers")
+for part in PARTS:
+    if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+        print(f"{part.__name__}:", flush=True)
+        part()
+shutil.rmtree(scratch)

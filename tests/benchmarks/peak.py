@@ -1,0 +1,51 @@
+"""How close the compiled encoder runs to one core's int8 peak: `peak.py`."""
+
+import time
+
+import numpy as np
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+
+import geoclue
+
+# Multiply-adds of ViT-B/16 on 196 patches: its layers' matrices, its attention, and its ends.
+PHOTO = 12 * 196 * (12 * 768**2 + 2 * 196 * 768) + 196 * 3 * 768**2
+
+
+def fastest(work):
+    times = []
+    for _ in range(12):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def product_rate(rows, inner, columns):
+    weights = numpy_helper.from_array(np.ones((inner, columns), np.int8), "w")
+    graph = helper.make_graph(
+        [helper.make_node("MatMulInteger", ["x", "w"], ["y"])],
+        "peak",
+        [helper.make_tensor_value_info("x", TensorProto.UINT8, (rows, inner))],
+        [helper.make_tensor_value_info("y", TensorProto.INT32, None)],
+        [weights],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    inputs = {"x": np.ones((rows, inner), np.uint8)}
+    return rows * inner * columns / fastest(lambda: session.run(None, inputs))
+
+
+peak = max(
+    product_rate(*shape) for shape in ((1536, 768, 768), (384, 3072, 768), (768, 1536, 1536))
+)
+tower, view = (
+    geoclue.Locator(device="cpu").towers.tower("image", 1),
+    np.ones((224, 224, 3), np.uint8),
+)
+reached = PHOTO / fastest(lambda: tower.embed([view], alone=False))
+print(
+    f"peak {peak / 1e9:.0f} billion multiply-adds a second; the encoder {reached / peak:.0%} of it"
+)
