@@ -18,9 +18,9 @@ from geoclue.atlas.places import load_atlas
 from geoclue.training.examples import Examples
 from geoclue.training.loop import Run
 
-_DIRECTIONS, _SAMPLE, _CHUNK = 160, 20_000, 1024
+_DIRECTIONS, _SAMPLE, _CHUNK = 256, 20_000, 1024
 # From the strongest down, each starting where the last ended, for as long as val improves.
-_PULLS, _ITERATIONS = (0.06, 0.02, 0.007, 0.002), 12
+_PULLS, _ITERATIONS = (0.025, 0.008, 0.0025), 14
 # Of a label, this much goes to the countries around: taking Estonia for Latvia is a small mistake.
 _SMOOTHING, _NEAR_KM = 0.1, 400
 
@@ -83,7 +83,7 @@ def fit_quadratic(train: Examples, val: Examples, countries: list[str], run: Run
     with progress.task("Fitting the classifier", len(_PULLS)) as advance:
         for pull in _PULLS:
             optimiser = torch.optim.LBFGS(
-                [linear, pairs], max_iter=_ITERATIONS, line_search_fn="strong_wolfe"
+                [linear, pairs], max_iter=_ITERATIONS, history_size=8, line_search_fn="strong_wolfe"
             )
             optimiser.step(loss)  # type: ignore[no-untyped-call]
             advance(1)

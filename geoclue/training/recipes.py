@@ -35,7 +35,7 @@ class Recipe:
 
 
 PAPER = Recipe("paper", 15, 128, 1e-2, 1e-3, 1e-2, weight_decay=1e-4)
-_BEST = Recipe("best", 5, 128, 1e-3, 3e-4, 0, weight_decay=0.05)
+_BEST = Recipe("best", 4, 128, 1e-3, 3e-4, 0, weight_decay=0.05)
 _BEST_WITH_BACKBONE = Recipe("best", 15, 32, 1e-3, 3e-4, 3e-4, weight_decay=0.05)
 
 
