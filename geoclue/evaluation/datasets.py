@@ -90,7 +90,8 @@ def by_spot(photos: Sequence[Labelled], most: int) -> list[list[Labelled]]:
 
 
 def split_name(name: str) -> str:
-    return _SPELLINGS.get(name.lower(), name.lower())
+    plain = name.lower().rstrip(".")
+    return _SPELLINGS.get(plain, plain)
 
 
 def _divide(photos: Sequence[Labelled], held_out: list[str]) -> dict[str, str]:

@@ -1,10 +1,7 @@
 """Puts an answer together from a weighed photo."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from geoclue import __version__
 from geoclue.clues.books import ClueBook
@@ -13,10 +10,8 @@ from geoclue.clues.explaining import Matcher, choose
 from geoclue.locating import claims, remarks
 from geoclue.locating.answer import Answer, Looked, MadeWith, UnderstoodPrior, Verification
 from geoclue.locating.claims import Claim
+from geoclue.locating.engine import Engine
 from geoclue.locating.weighed import Weighed
-
-if TYPE_CHECKING:
-    from geoclue.locating.locator import Locator
 
 _LEAST_RIVAL = 0.02
 # In log-odds between two countries. Less than this, and the clues did not move the answer.
@@ -25,7 +20,7 @@ _LEAST_PUSH = 0.1
 
 @dataclass(frozen=True)
 class Answerer:
-    locator: Locator
+    engine: Engine
     books: list[ClueBook]
     """The clues to show."""
     shows_attended: bool = False
@@ -34,18 +29,18 @@ class Answerer:
     claim: Claim | None = None
 
     def answer(self, weighed: Weighed) -> Answer:
-        locator, photo, belief = self.locator, weighed.photo, weighed.belief
-        fitted, encoder = locator.calibration, locator.towers.encoder
+        engine, photo, belief = self.engine, weighed.photo, weighed.belief
+        fitted, encoder = engine.calibration, engine.towers.encoder
         doubt = remarks.on_little_evidence(weighed)
         warnings = [
             doubt,
             remarks.on_overruled_photo(weighed),
             remarks.on_overlay(weighed),
             remarks.on_unknown_countries(weighed),
-            remarks.on_different_places(weighed, locator.weigher.scales),
+            remarks.on_different_places(weighed, engine.weigher.scales),
             None if self._is_calibrated else remarks.NOT_CALIBRATED,
         ]
-        model = locator.trained.name if locator.trained else None
+        model = engine.trained.name if engine.trained else None
         answer = Answer(
             file=str(photo.file),
             calibrated=self._is_calibrated,
@@ -71,15 +66,15 @@ class Answerer:
     def matcher(self, weighed: Weighed) -> Matcher:
         return Matcher(
             weighed.photo.views,
-            self.locator.weigher.reader.typical,
+            self.engine.weigher.reader.typical,
             weighed.evidence.likeness_to_close_up,
         )
 
     @cached_property
     def _is_calibrated(self) -> bool:
-        fitted = self.locator.calibration
-        has_its_clues = len(self.locator.weigher.reader.clue_books) == len(fitted.clue_sources)
-        return bool(fitted.fitted_on) and has_its_clues and fitted.setup == self.locator.setup
+        fitted = self.engine.calibration
+        has_its_clues = len(self.engine.weigher.reader.clue_books) == len(fitted.clue_sources)
+        return bool(fitted.fitted_on) and has_its_clues and fitted.setup == self.engine.setup
 
     def _clues(self, weighed: Weighed) -> list[ShownClue]:
         leader, *others = weighed.belief.countries(2)
@@ -106,14 +101,14 @@ class Answerer:
     ) -> list[ShownClue]:
         if weighed.evidence.is_blank:
             return []
-        if self.shows_attended and self.locator.trained and weighed.model:
-            model = self.locator.trained.model
+        if self.shows_attended and self.engine.trained and weighed.model:
+            model = self.engine.trained.model
             attended = model.attended(weighed.model.attention, country, other, 2 + leads)
             return [clue for clue in attended if clue.moved_answer or not self.claim]
         matches = self.matcher(weighed).matches(books, country)
         if not leads:  # What both countries share does not speak for the one against the other.
             matches = [m for m in matches if other not in m.book.clue_set.clues[m.row].countries]
-        bar = self.locator.calibration.clue_bar
+        bar = self.engine.calibration.clue_bar
         # With no fitted bar, a clue must beat every general description of a scene: few do.
         bar = weighed.evidence.likeness_to_scene if bar is None else bar
         moved = self._moved(weighed, country, other) if other else []
@@ -125,10 +120,10 @@ class Answerer:
             return []
         numbers = weighed.belief.atlas.country_number
         pushes = {
-            item.name: self.locator.weigher.scales.weight(item.name, weighed.evidence)
+            item.name: self.engine.weigher.scales.weight(item.name, weighed.evidence)
             * (item.values[numbers[country]] - item.values[numbers[other]])
             for item in weighed.evidence.items
-            if item.by is self.locator.atlas.country
+            if item.by is self.engine.atlas.country
         }
-        counted = [book for book in self.books if book in self.locator.weigher.reader.clue_books]
+        counted = [book for book in self.books if book in self.engine.weigher.reader.clue_books]
         return [book for book in counted if pushes[book.evidence_name] >= _LEAST_PUSH]

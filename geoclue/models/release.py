@@ -35,8 +35,6 @@ _RENAMED = {"attn_layer.norm.": "attention_norm.", "attn_layer.fc.": "attention.
     "classifier.0.0.": "norm.",
     "classifier.0.1.": "classifier.",
 }
-# The paper trained 90 of the 249 outputs, and does not list them. The others sink to the bottom.
-_TRAINED_COUNTRIES = 90
 
 
 class _ArraysOnly(pickle.Unpickler):
@@ -104,12 +102,10 @@ def _convert(source: Path) -> TrainedModel:
     inputs = [Input("isn", "", unit=False), Input("clip", "", unit=is_unit)]
     known = np.array([code is not None for code in countries])
     head = network.folded().of_classes(known)
-    shares = np.full(len(head.bias), 1e-4)
-    shares[np.argsort(-tensors["classifier.bias"].numpy()[known])[:_TRAINED_COUNTRIES]] = 1
     return TrainedModel(
         inputs,
         list(filter(None, countries)),
-        (shares / shares.sum()).tolist(),
+        [1 / len(head.bias)] * len(head.bias),
         ClueSet("G³ guidebook", clues),
         head,
         {"dataset": "the G³ paper's Street View photos"},

@@ -14,7 +14,7 @@ from PIL import Image
 
 from geoclue.errors import Failure, PhotoError
 from geoclue.locating.answer import Answer, Verification
-from geoclue.locating.locator import Locator
+from geoclue.locating.engine import Engine
 from geoclue.locating.pointing import where_clues_match
 from geoclue.locating.weighed import Weighed
 from geoclue.photos.files import open_file, sha256_of
@@ -57,7 +57,7 @@ class Report:
     def add_failure(self, failure: Failure) -> None:
         self._failures.append(Failure(PurePath(failure.file).name, failure.error))
 
-    def add(self, answer: Answer, weighed: Weighed, locator: Locator, framing: Framing) -> None:
+    def add(self, answer: Answer, weighed: Weighed, engine: Engine, framing: Framing) -> None:
         side, dots, towns = _DETAIL[max(start for start in _DETAIL if start <= self._count)]
         files = weighed.photo.files or [weighed.photo.file]
         sources = [
@@ -71,7 +71,7 @@ class Report:
             "verified": isinstance(answer, Verification),
             "sources": sources,
             "images": [_as_url(picture) for picture in pictures],
-            "boxes": where_clues_match(locator, pictures[0], answer.clues) if wanted else [],
+            "boxes": where_clues_match(engine, pictures[0], answer.clues) if wanted else [],
             "words": words,
             "drawn": {
                 "pin": vars(answer.pin),
