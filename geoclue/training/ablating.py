@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from geoclue import DEFAULT_ENCODER, progress, storage
+from geoclue import DEFAULT_ENCODER, __version__, progress, storage
 from geoclue.arrays import Floats
 from geoclue.encoding.devices import Device
 from geoclue.errors import Failure, ModelError, UsageError
@@ -82,6 +82,7 @@ def ablate(
         (train, test), countries, failures = shop.examples(dataset, ("train", "test"))
         about = workshop.pseudo_labels(clue_set, countries)
         data = train.fingerprint(), test.fingerprint(), [e.key_of("image") for e in shop.encoders]
+        common = __version__, data, recipe, clue_set.revision
 
         def run(variant: _Variant, seed: int) -> list[float]:
             read = [*variant.classified, *[len(shop.names) - 1] * bool(variant.text)]
@@ -102,7 +103,15 @@ def ablate(
             for variant, name in variants.items():
                 found, text = [], texts.get(variant.text or "", np.zeros(0))
                 for seed in range(_FIRST_SEED, _FIRST_SEED + seeds):
-                    key = data, recipe, variant, seed, clue_set.revision, float(text.sum())
+                    key = (
+                        __version__,
+                        data,
+                        recipe,
+                        variant,
+                        seed,
+                        clue_set.revision,
+                        float(text.sum()),
+                    )
                     compute = partial(run, variant, seed)
                     # Processes on other machines would remember other runs, and fall out of step.
                     found.append(

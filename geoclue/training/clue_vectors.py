@@ -12,10 +12,10 @@ import torch
 from geoclue import progress, tables
 from geoclue.arrays import Floats
 from geoclue.clues.clue import ClueSet
-from geoclue.clues.entities import TOKENIZER_FILES
 from geoclue.clues.importing import NO_CLUES, open_clues
 from geoclue.encoding.hub import HubFiles
 from geoclue.encoding.loading import quietly
+from geoclue.encoding.pipelines import PROCESSOR_FILES
 from geoclue.encoding.store import VectorStore
 from geoclue.errors import DataError
 from geoclue.storage import fingerprint
@@ -23,7 +23,7 @@ from geoclue.storage import fingerprint
 ROBERTA = HubFiles(
     "FacebookAI/roberta-base",
     ("config.json", "model.safetensors"),
-    TOKENIZER_FILES,
+    PROCESSOR_FILES,
     licence="MIT",
     megabytes=500,
 )

@@ -11,9 +11,9 @@ import numpy as np
 from geoclue import progress
 from geoclue.atlas.places import load_atlas
 from geoclue.clues.importing import NO_CLUES, open_clues
-from geoclue.encoding.hub import HubFiles
-from geoclue.encoding.loading import first_line, quietly
-from geoclue.errors import Failure, ModelError, PhotoError
+from geoclue.encoding.loading import quietly
+from geoclue.encoding.pipelines import load_pipeline
+from geoclue.errors import Failure, PhotoError
 from geoclue.evaluation.datasets import Dataset
 from geoclue.photos.files import open_file
 from geoclue.photos.opening import open_photo
@@ -73,19 +73,7 @@ def describe_dataset(
 
 def _contents(files: list[str], model: str) -> dict[str, int]:
     """By a segmentation model in the transformers layout; the paper's is a MaskFormer."""
-    weights = ("model.safetensors", "pytorch_model.bin")
-    hub = HubFiles(model, ("config.json", "preprocessor_config.json", weights))
-    folder = Path(model) if Path(model).is_dir() else hub.fetch()
-    try:
-        with quietly():
-            import transformers
-
-            transformers.logging.disable_progress_bar()
-            segment = transformers.pipeline(
-                "image-segmentation", str(folder), device="cpu", trust_remote_code=False
-            )
-    except Exception as error:  # Loading a stranger's model can fail in any way.
-        raise ModelError(f"{model} is not a segmentation model: {first_line(error)}") from error
+    segment = load_pipeline("image-segmentation", model)
     sample, found = random.Random(0).sample(files, min(len(files), SEGMENTED_PHOTOS)), []
     with progress.task("Segmenting photos", len(sample)) as advance:
         for file in sample:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from geoclue import TRAINING_ENCODER, __version__, storage
 from geoclue.arrays import Floats
-from geoclue.clues.books import ClueBook, open_book
+from geoclue.clues.books import open_book
 from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import NO_CLUES
 from geoclue.encoding.devices import Device
@@ -109,8 +109,7 @@ def _embed_clues(shop: Workshop, clues: ClueSet, sources: Sequence[str], by: str
     else:
         towers = shop.loader.frozen[-1]
         named = [source for source in dict.fromkeys(sources) if source != NO_CLUES]
-        books: list[ClueBook] = [open_book(source, towers) for source in named]
-        vectors = np.concatenate([book.embed_all() for book in books])
+        vectors = np.concatenate([open_book(source, towers).embed_all() for source in named])
     return shop.loader.processes.from_leader(vectors)
 
 
