@@ -76,7 +76,8 @@ class Video:
             height=round(frame.height / self.reduction),
             interpolation="AREA",
         )
-        return colour.to_srgb(image, None, frame.color_trc).rotate(frame.rotation, expand=True)
+        transfer = self._stream.codec_context.color_trc
+        return colour.to_srgb(image, None, transfer).rotate(frame.rotation, expand=True)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:

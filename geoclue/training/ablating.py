@@ -103,15 +103,7 @@ def ablate(
             for variant, name in variants.items():
                 found, text = [], texts.get(variant.text or "", np.zeros(0))
                 for seed in range(_FIRST_SEED, _FIRST_SEED + seeds):
-                    key = (
-                        __version__,
-                        data,
-                        recipe,
-                        variant,
-                        seed,
-                        clue_set.revision,
-                        float(text.sum()),
-                    )
+                    key = common, variant, seed, float(text.sum())
                     compute = partial(run, variant, seed)
                     # Processes on other machines would remember other runs, and fall out of step.
                     found.append(
