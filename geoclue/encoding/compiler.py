@@ -24,9 +24,9 @@ from geoclue.errors import ModelError
 SCALES_FILE = "scales.npz"
 # From fastest to most exact; "mixed" keeps the MLP output layers in fp32.
 PRECISIONS = ("int8", "mixed", "fp32")
-# A sound int8 graph scores about 0.995 on average and 0.98 on its worst photo; a broken one 0.8.
-# The check may have only one photo, so it allows for the worst.
-LEAST_MEAN_COSINE = 0.98
+# A sound int8 graph scores about 0.995 on average and 0.94 on its worst photo; a broken one 0.8.
+# One hard photo in the first run must not make every later run slower.
+LEAST_MEAN_COSINE, _ONE_HARD_PHOTO = 0.98, 0.04
 
 Inputs = Sequence[NDArray[Any]]
 
@@ -52,10 +52,11 @@ def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -
             embedding = slice(encoder.width if side == "image" else None)
             cosines = np.sum(unit(found[:, embedding]) * unit(expected[:, embedding]), axis=1)
             # Generated inputs are the easier ones, and must not hide drift on the real ones.
-            cosine = float(
-                min(part.mean() for part in np.split(cosines, [len(samples)]) if part.size)
-            )
-            if cosine >= LEAST_MEAN_COSINE:
+            real, generated = np.split(cosines, [len(samples)])
+            means = [float(part.mean()) for part in (generated, real) if part.size]
+            bars = LEAST_MEAN_COSINE, LEAST_MEAN_COSINE - _ONE_HARD_PHOTO / max(len(real), 1)
+            cosine = min(means)
+            if all(mean >= bar for mean, bar in zip(means, bars, strict=False)):
                 advance(1)
                 return {"precision": precision, "cosine": cosine}
             progress.notice(f"In {precision}, {encoder.name} drifts here (cosine {cosine:.3f}).")

@@ -15,17 +15,18 @@ Side = Literal["image", "text"]
 class FromBytes(nn.Module):
     """Normalises inside the model, so that callers move a quarter of the bytes."""
 
-    mean: Tensor
-    std: Tensor
+    # Older exporters give an operator and a buffer that are both called "mean" the same name.
+    pixel_mean: Tensor
+    pixel_std: Tensor
 
     def __init__(self, tower: nn.Module, preprocessing: Preprocessing) -> None:
         super().__init__()
         self.tower = tower
-        self.register_buffer("mean", 255 * torch.tensor(preprocessing.mean))
-        self.register_buffer("std", 255 * torch.tensor(preprocessing.std))
+        self.register_buffer("pixel_mean", 255 * torch.tensor(preprocessing.mean))
+        self.register_buffer("pixel_std", 255 * torch.tensor(preprocessing.std))
 
     def forward(self, views: Tensor) -> Tensor:  # (batch, height, width, 3) bytes
-        pixels = (views.to(self.mean.dtype) - self.mean) / self.std
+        pixels = (views.to(self.pixel_mean.dtype) - self.pixel_mean) / self.pixel_std
         vectors: Tensor = self.tower(pixels.permute(0, 3, 1, 2))
         return vectors
 

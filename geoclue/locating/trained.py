@@ -15,7 +15,8 @@ from geoclue.locating.together import Blend
 from geoclue.models.stored import TrainedModel
 
 # Before it is seen, this is the chance that a photo is from a country that the model lacks.
-_ELSEWHERE = 0.1
+# At 0.1, a model of Europe lost 3 points on its own val photos and was little safer abroad.
+_ELSEWHERE = 0.01
 _TINY = 1e-30
 
 

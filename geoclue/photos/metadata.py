@@ -50,7 +50,7 @@ def _metadata(lat: float | None, lon: float | None, stamp: str) -> Metadata:
 
 def _degrees(parts: Any, hemisphere: Any, limit: int) -> float | None:
     try:
-        whole, *fractions = map(float, parts)
+        whole, *fractions = (math.nan if part != part else float(part) for part in parts)
     except (TypeError, ValueError):
         return None
     # Some cameras store unused seconds as 0/0.

@@ -98,7 +98,7 @@ def fit(learner: Learner, train: Examples, val: Examples, about: Tensor, run: Ru
 
             if number == steps - 1 and not recipe.follows_paper:
                 right = top_shares(learner.logits(val, processes), val.labels, [1])[0]
-                if right > state["best_right"]:
+                if right >= state["best_right"]:
                     state |= {"best": copy.deepcopy(learner.state_dict()), "best_right": right}
             if (
                 run.checkpoint

@@ -1,11 +1,12 @@
 """Named settings for the training loop."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from geoclue.errors import UsageError
 
 _PAPER_HALVINGS = (4, 8, 12, 13, 14, 15)
+_LEAST_STEPS = 250  # With fewer, attention learns nothing from a small data set.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ _BEST = Recipe("best", 4, 128, 1e-3, 3e-4, 0, weight_decay=0.05)
 _BEST_WITH_BACKBONE = Recipe("best", 15, 32, 1e-3, 3e-4, 3e-4, weight_decay=0.05)
 
 
-def recipe_named(name: str, tunes_backbone: bool) -> Recipe:
+def recipe_named(name: str, tunes_backbone: bool, photos: int) -> Recipe:
     if name not in ("best", "paper"):
         raise UsageError(f"There is no recipe {name!r}; there are best and paper.")
-    return PAPER if name == "paper" else _BEST_WITH_BACKBONE if tunes_backbone else _BEST
+    if name == "paper" or tunes_backbone:
+        return PAPER if name == "paper" else _BEST_WITH_BACKBONE
+    steps = math.ceil(photos / _BEST.batch_size)
+    return replace(_BEST, epochs=max(_BEST.epochs, _LEAST_STEPS // steps))

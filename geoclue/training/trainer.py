@@ -67,7 +67,7 @@ def train(
         workshop.opened(encoders, frozen, len(dataset.photos), device, cache) as shop,
         folders.claimed(Path(out), overwrite, shop.loader.processes) as work,
     ):
-        settings = recipe_named(recipe, shop.loader.tuned is not None)
+        settings = recipe_named(recipe, shop.loader.tuned is not None, len(dataset.photos))
         settings = replace(settings, epochs=epochs or settings.epochs)
         can_read = shop.encoders[-1].text is not None
         clue_encoder = clue_encoder or ("same" if can_read and recipe == "best" else "roberta")
