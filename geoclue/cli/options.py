@@ -81,7 +81,7 @@ Crop = Annotated[
     ),
 ]
 Thorough = Annotated[
-    bool, Option("--thorough", help="Look at several crops: slower, and a little more accurate.")
+    bool, Option("--thorough", help="Also look at three crops: slower, for a small gain.")
 ]
 Top = Annotated[
     int, Option("--top", min=1, metavar="N", help="How many countries, regions and places.")

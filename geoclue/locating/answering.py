@@ -103,7 +103,7 @@ class Answerer:
             return []
         if self.shows_attended and self.engine.trained and weighed.model:
             model = self.engine.trained.model
-            attended = model.attended(weighed.model.attention, country, other, 2 + leads)
+            attended = model.attended(weighed.model.attention, country, other, leads)
             return [clue for clue in attended if clue.moved_answer or not self.claim]
         matches = self.matcher(weighed).matches(books, country)
         if not leads:  # What both countries share does not speak for the one against the other.

@@ -17,7 +17,7 @@ _LEAST_INFORMATION = 0.5
 _CONFIDENT = 0.6
 _OVERRULED_BELOW = 0.01
 _SURE_ALONE = 0.85
-_NEAR_ITS_POSITION_KM = 100
+_NEAR_ITS_POSITION_KM, _DOUBTED_BELOW = 100, 0.1
 
 
 def on_little_evidence(weighed: Weighed) -> str | None:
@@ -95,13 +95,22 @@ def on_position(weighed: Weighed, calibration: Calibration) -> str | None:
     km = atlas.km_from(own.lat, own.lon)
     areas = {"country": atlas.in_countries([code]), "town": km <= km.min() + _NEAR_ITS_POSITION_KM}
     alone = weighed.unaided_belief
+    [leader], named = alone.countries(1), atlas.country_by_code(code).name
+    if leader.probability >= _CONFIDENT and alone.probabilities @ areas["country"] < _DOUBTED_BELOW:
+        return (
+            f"The picture suggests {leader.name}, and does not fit the file's position, in {named}. "
+            "Either may be wrong."
+        )
     odds = claims.Odds(weighed.without_priors())
     for level, inside in areas.items():
         low, _ = calibration.verdicts.get(level, claims.UNFITTED_BOUNDS)
-        if odds.ratios_of(inside, ~inside).elsewhere <= low and alone.probabilities @ inside < 0.05:
+        if (
+            odds.ratios_of(inside, ~inside).elsewhere <= low
+            and alone.probabilities @ inside < _DOUBTED_BELOW
+        ):
             there = f"near {atlas.names[km.argmin()].removeprefix('near ')}, " * (level == "town")
             return (
-                f"The picture does not fit the file's position, {there or 'in '}"
-                f"{atlas.country_by_code(code).name}. Either may be wrong."
+                f"The picture does not fit the file's position, {there or 'in '}{named}. "
+                "Either may be wrong."
             )
     return None

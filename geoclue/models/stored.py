@@ -92,18 +92,20 @@ class TrainedModel:
             draft.write_text(json.dumps(described))
 
     def attended(
-        self, attention: Floats, country: str, other: str | None, count: int
+        self, attention: Floats, country: str, other: str | None, leads: bool
     ) -> list[ShownClue]:
         """The clues about `country` that the model attends to most, if it attends to any."""
-        rows = sorted(self._rows.get(country, []), key=lambda row: -attention[row])[:count]
-        rows = [row for row in rows if attention[row] > 0]
+        about = self._rows.get(country, [])
+        # What both countries share does not speak for the runner-up against the leader.
+        shared = set() if leads else set(self._rows.get(other or "", []))
+        rows = [row for row in about if attention[row] > 0 and row not in shared]
+        rows = sorted(rows, key=lambda row: -attention[row])[: 2 + leads]
         scores = 1 / (1 + np.exp(-attention))
         moved = False
         if {country, other} <= set(self.countries):
             own, rival = (
                 self.head.from_clues[self.countries.index(str(c))] for c in (country, other)
             )
-            about = self._rows.get(country, [])
             moved = bool((own - rival)[about] @ np.maximum(scores[about] - 0.5, 0) >= _LEAST_PUSH)
         source = f"{self.clues.label}, attended by the model"
         return [

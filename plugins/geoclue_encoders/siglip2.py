@@ -49,7 +49,7 @@ _DEFAULT = EncoderSpec(
     "Apache-2.0",
     load=lambda _: load(),
     megabytes=FILES.megabytes,
-    accuracy="measured: 25/37/51/70% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
+    accuracy="measured: 25/37/52/70% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
     is_downloaded=FILES.is_downloaded,
 )
 SPECS = [
