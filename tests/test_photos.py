@@ -143,6 +143,8 @@ def test_spheres_are_recognised_and_wide_photos_are_not(data, tmp_path, palace):
     for height, kind in ((320, "photo"), (160, "wide photo")):
         Image.open(palace).crop((0, 100, 640, 100 + height)).save(tmp_path / "wide.png")
         assert views_of(tmp_path / "wide.png").kind == kind
+    framed = ImageOps.expand(Image.open(palace).crop((0, 120, 640, 420)), 6, "white")
+    assert not panoramas.is_all_round(framed)
 
 
 def test_views_face_where_the_papers_do():

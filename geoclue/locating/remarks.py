@@ -98,8 +98,8 @@ def on_position(weighed: Weighed, calibration: Calibration) -> str | None:
     [leader], named = alone.countries(1), atlas.country_by_code(code).name
     if leader.probability >= _CONFIDENT and alone.probabilities @ areas["country"] < _DOUBTED_BELOW:
         return (
-            f"The picture suggests {leader.name}, and does not fit the file's position, in {named}. "
-            "Either may be wrong."
+            f"The picture suggests {leader.name}, and does not fit the file's position, in "
+            f"{named}. Either may be wrong."
         )
     odds = claims.Odds(weighed.without_priors())
     for level, inside in areas.items():

@@ -7,7 +7,7 @@ LEAST_ASPECT = 1.9
 # The G³ paper's views: 90° wide, shifted down with the verticals kept straight.
 _YAWS = (45, 135, 225, 315)
 _SHIFT_DOWN = np.tan(np.radians(15))
-_COLUMNS = 256
+_COLUMNS, _LEAST_DETAIL = 256, 6
 
 
 def is_all_round(image: Image.Image) -> bool:
@@ -22,6 +22,8 @@ def is_all_round(image: Image.Image) -> bool:
     seam, *inside = np.abs(pixels - pixels[:, ::-1]).mean(axis=(0, 2))[: _COLUMNS // 12]
     steps = np.abs(np.diff(pixels, axis=1)).mean(axis=(0, 2))
     beside = np.r_[steps[:4], steps[-4:]].mean()
+    if pixels[:, 0].std(axis=0).max() < _LEAST_DETAIL:  # A frame or bars join too.
+        return False
     # An even sky over even ground joins anywhere, so the seam must join far better than that.
     return bool(seam < 1.7 * beside and seam < 0.4 * np.mean(inside) - 1)
 
