@@ -5,11 +5,12 @@ import sys
 
 import av
 import numpy as np
+import pillow_jxl  # noqa: F401 (lets Pillow write JPEG XL)
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from geoclue import PhotoError, UsageError
-from geoclue.photos import formats, panoramas
+from geoclue.photos import jpeg_xl, panoramas
 from geoclue.photos.crops import Crop, without_borders
 from geoclue.photos.files import open_file
 from geoclue.photos.finding import find_photos
@@ -107,10 +108,9 @@ def test_a_missing_extra_is_named(data, monkeypatch, name, module, extra):
 @pytest.mark.parametrize("size", [(64, 64), (1001, 333), (640, 480), (9000, 17)])
 @pytest.mark.parametrize("container", [False, True])
 def test_a_jpeg_xl_files_size_is_read_from_its_header(size, container):
-    import pillow_jxl  # noqa: F401
 
     Image.new("RGB", size).save(encoded := io.BytesIO(), "JXL", use_container=container, effort=1)
-    assert formats.jxl_size(encoded.getvalue()) == size
+    assert jpeg_xl.size_of(encoded.getvalue()) == size
 
 
 def test_a_truncated_file_of_any_form_is_an_error(data, tmp_path):
@@ -176,6 +176,31 @@ def test_a_video_gives_its_distinct_frames_and_no_more_than_eight(tmp_path, pala
     assert len(views_of(path).pictures) == 2
     write_video(path, [scenes[0].rotate(angle) for angle in range(0, 360, 18)], 1)
     assert len(views_of(path).pictures) == 8
+
+
+def test_a_video_whose_tags_are_not_utf8_is_read(tmp_path, palace):
+    write_video(path := tmp_path / "clip.avi", [Image.open(palace)], 1)
+    data = path.read_bytes()
+    assert b"Lavf" in data
+    path.write_bytes(data.replace(b"Lavf", "Café".encode("latin-1")))
+    with open_file(path) as file:
+        assert open_photo(file).metadata().lat is None
+    assert len(views_of(path).pictures) == 1
+
+
+@pytest.mark.parametrize("holds_jpeg", [False, True])
+def test_a_jpeg_xl_with_exif_is_upright_and_keeps_its_position(tmp_path, palace, holds_jpeg):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x8825] = 6, {1: "N", 2: (40.0, 0.0, 0.0), 3: "E", 4: (116.0, 0.0, 0.0)}
+    Image.open(palace).transpose(Image.Transpose.ROTATE_90).save(tmp_path / "a.jpg", exif=exif)
+    # Only a JPEG inside is turned by the tag; JPEG XL has an orientation of its own.
+    stored = Image.open(tmp_path / "a.jpg" if holds_jpeg else palace)
+    stored.save(path := tmp_path / "a.jxl", exif=exif.tobytes(), lossless_jpeg=holds_jpeg)
+    with open_file(path) as file:
+        opened = open_photo(file)
+        assert opened.metadata().lat == 40
+        [picture] = opened.frames(400)
+    assert np.abs(np.asarray(picture, float) - np.asarray(Image.open(palace))).mean() < 10
 
 
 @pytest.mark.parametrize("crop", ["0,0,50%,50%", "0, 0, 0.5, 0.5", "0,0,1500,2000"])

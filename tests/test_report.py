@@ -79,6 +79,8 @@ def test_the_pin_is_where_the_answer_says_and_stays_there(show, palace, width):
 def test_the_180th_meridian_is_no_edge(show, flower):
     priors = ["--prior", "Fiji", "--prior", "Samoa", "--prior", "Tonga"]
     run, page = show("predict", flower, "--format", "json", *priors)
+    for _ in range(2):  # The first view holds the radius, which leaves out the farthest dots.
+        page.click("#zoom-out")
     dots = page.eval_on_selector_all("#marks .dot", "all => all.map(one => one.cx.baseVal.value)")
     drawn = json.loads(page.get_attribute("#map", "data-drawn"))["dots"]
     pin, under = run.json[0]["pin"], page.evaluate(UNDER_PIN)

@@ -30,7 +30,11 @@ def folder(tmp_path, palace, locator):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_loses_no_finished_work(cli, folder, monkeypatch, stop):
-    process = subprocess.Popen([*COMMAND, folder], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        [*COMMAND, folder], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+        # A shell's background jobs, and so their children, ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )  # fmt: skip
     first = process.stdout.readline()
     process.send_signal(stop)
     rest, errors = process.communicate()

@@ -152,7 +152,7 @@ def test_two_processes_match_one(cli, toy, tmp_path, recipe):
     assert done.stdout.count("Trained on") == 1, done.stderr
     features = [np.random.default_rng(0).normal(size=(20, 48)).astype(np.float32)]
     one, two = (TrainedModel.load(tmp_path / n).head.forward(features)[0] for n in ("one", "two"))
-    assert one == pytest.approx(two, abs=0.005 * np.abs(one).max())
+    assert one == pytest.approx(two, abs=0.005 * float(np.abs(one).max()))
 
 
 def test_a_broken_photo_is_listed_and_a_broken_model_named(cli, toy, tmp_path):

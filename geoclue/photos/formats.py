@@ -55,23 +55,3 @@ def require_size(width: int, height: int) -> None:
 
 def too_large() -> PhotoError:
     return PhotoError(f"over the limit of {MOST_PIXELS // 10**6} megapixels")
-
-
-def jxl_size(data: bytes) -> tuple[int, int]:
-    """From the codestream's header, because Pillow's plugin decodes a file as it opens it."""
-    found = re.search(rb"(?:^|jxlc|jxlp....)\xff\x0a(.{1,9})", data, re.DOTALL)
-    bits = int.from_bytes(found[1], "little") if found else 0
-
-    def take(count: int) -> int:
-        nonlocal bits
-        bits, value = divmod(bits, 1 << count)
-        return value
-
-    is_small = take(1)
-
-    def side() -> int:
-        return 8 * (take(5) + 1) if is_small else take((9, 13, 18, 30)[take(2)]) + 1
-
-    height = side()
-    ratio = (0, 1, 1.2, 4 / 3, 1.5, 16 / 9, 1.25, 2)[take(3)]
-    return int(height * ratio) or side(), height

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from geoclue.errors import PhotoError
-from geoclue.photos import colour, formats
+from geoclue.photos import colour, formats, jpeg_xl
 from geoclue.photos.files import damaged
 from geoclue.photos.metadata import Metadata, from_exif
 from geoclue.threads import allowed_cores
@@ -44,6 +44,8 @@ class Still:
             raise damaged("its data ends before the picture does")
         if form == "TIFF" and self._exif().get(ExifTags.Base.NewSubfileType) == 1:
             raise PhotoError(formats.RAW_PROBLEM)  # Pillow would take the small preview.
+        # The JPEG XL decoder turns the image and keeps the tag, unless the file holds a JPEG.
+        self._is_turned = form == "JXL" and self.image.format != "JPEG"
         self._stored_size = self.image.size
         self.reduction = 1.0
         """How many of the file's pixels one pixel of a frame spans."""
@@ -68,11 +70,9 @@ class Still:
         image.load()
         if is_jpeg and _ends_in_filler(image):
             raise damaged("its data ends before the picture does")
-        # Read after loading: the TIFF decoder turns the image itself and drops the tag. The JPEG
-        # XL decoder turns it too, and keeps the tag.
-        orientation = self._exif().get(ExifTags.Base.Orientation, 1)
-        is_turned = image.format == "JXL" and not getattr(image, "jpeg", False)
-        turn = None if is_turned else _TURNS.get(orientation)
+        # Read after loading: the TIFF decoder turns the image itself and drops the tag.
+        turn = _TURNS.get(self._exif().get(ExifTags.Base.Orientation, 1))
+        turn = None if self._is_turned else turn
         image = colour.to_plain_mode(image)
         if (factor := min(image.size) // least_side) > 1:
             image = image.reduce(factor)
@@ -91,12 +91,11 @@ class Still:
 
 
 def _open(file: BinaryIO, form: str) -> Image.Image:
+    if form == "JXL":
+        return jpeg_xl.decode(file.read())
     if form == "HEIF":
         heif = formats.require_extra("pillow_heif", "heic", "HEIC")
         heif.register_heif_opener(decode_threads=allowed_cores())
-    elif form == "JXL":
-        formats.require_extra("pillow_jxl", "jxl", "JPEG XL")
-        formats.require_size(*formats.jxl_size(file.read()))
     try:
         return Image.open(file, formats=[form])
     except UnidentifiedImageError as error:

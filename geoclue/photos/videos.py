@@ -22,11 +22,14 @@ class Video:
     def __init__(self, file: BinaryIO, form: str) -> None:
         self._av = formats.require_extra("av", "video", "a video")
         with self._translated():
-            self._container = self._av.open(file, "r", form, metadata_errors="replace")
+            self._container = self._av.open(file, "r", form)
         if not self._container.streams.video:
             raise PhotoError("the file has no pictures, only sound or data")
         self._stream = self._container.streams.best("video")
-        self.size: tuple[int, int] = (self._stream.width, self._stream.height)
+        self._codec = self._stream.codec_context
+        if self._codec is None:
+            raise PhotoError("the video's codec cannot be decoded")
+        self.size: tuple[int, int] = (self._codec.width, self._codec.height)
         formats.require_size(*self.size)
         self.reduction = 1.0
 
@@ -50,7 +53,7 @@ class Video:
 
     def _spread(self) -> Iterator[Any]:
         stream, container = self._stream, self._container
-        stream.thread_type = "SLICE"
+        self._codec.thread_type = "SLICE"
         start = float((stream.start_time or 0) * stream.time_base)
         own = stream.duration and float(stream.duration * stream.time_base)
         # A recording that was streamed to its file states no length.
@@ -76,8 +79,8 @@ class Video:
             height=round(frame.height / self.reduction),
             interpolation="AREA",
         )
-        transfer = self._stream.codec_context.color_trc
-        return colour.to_srgb(image, None, transfer).rotate(frame.rotation, expand=True)
+        image = colour.to_srgb(image, None, self._codec.color_trc)
+        return image.rotate(frame.rotation, expand=True)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
