@@ -2,6 +2,7 @@ import csv
 import io
 import shutil
 import sys
+from itertools import product
 
 import av
 import numpy as np
@@ -9,7 +10,7 @@ import pillow_jxl  # noqa: F401 (lets Pillow write JPEG XL)
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-from geoclue import PhotoError, UsageError
+from geoclue import InMemory, PhotoError, UsageError
 from geoclue.photos import jpeg_xl, panoramas
 from geoclue.photos.crops import Crop, without_borders
 from geoclue.photos.files import open_file
@@ -176,6 +177,23 @@ def test_a_video_gives_its_distinct_frames_and_no_more_than_eight(tmp_path, pala
     assert len(views_of(path).pictures) == 2
     write_video(path, [scenes[0].rotate(angle) for angle in range(0, 360, 18)], 1)
     assert len(views_of(path).pictures) == 8
+
+
+def test_a_photo_is_read_however_broken_its_exif(palace):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x8825] = 1, {1: "N", 2: (40.0, 0.0, 0.0), 3: "E", 4: (116.0, 0.0, 0.0)}
+    exif[0x8769] = {0x9003: "2020:01:02 03:04:05", 0x829A: 0.01}
+    Image.open(palace).reduce(8).save(encoded := io.BytesIO(), "JPEG", exif=exif)
+    start = encoded.getvalue().index(b"Exif") + 6
+    for place, value in product(range(start, start + len(exif.tobytes()) - 6), (0, 1, 7, 13, 255)):
+        data = bytearray(encoded.getvalue())
+        data[place] = value
+        with open_file(InMemory("broken", bytes(data))) as file:
+            opened = open_photo(file)
+            assert opened.metadata().remark is None and sorted(opened.frames(99)[0].size) == [
+                54,
+                80,
+            ]
 
 
 def test_a_video_whose_tags_are_not_utf8_is_read(tmp_path, palace):

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from geoclue.storage import fingerprint
 
+# In log-odds between two countries. Less than this, and clues did not move the answer.
+LEAST_PUSH = 0.1
+
 
 @dataclass(frozen=True)
 class Clue:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from geoclue import __version__
 from geoclue.clues.books import ClueBook
-from geoclue.clues.clue import ShownClue
+from geoclue.clues.clue import LEAST_PUSH, ShownClue
 from geoclue.clues.explaining import Matcher, choose
 from geoclue.locating import claims, remarks
 from geoclue.locating.answer import Answer, Looked, MadeWith, UnderstoodPrior, Verification
@@ -14,8 +14,6 @@ from geoclue.locating.engine import Engine
 from geoclue.locating.weighed import Weighed
 
 _LEAST_RIVAL = 0.02
-# In log-odds between two countries. Less than this, and the clues did not move the answer.
-_LEAST_PUSH = 0.1
 
 
 @dataclass(frozen=True)
@@ -126,4 +124,4 @@ class Answerer:
             if item.by is self.engine.atlas.country
         }
         counted = [book for book in self.books if book in self.engine.weigher.reader.clue_books]
-        return [book for book in counted if pushes[book.evidence_name] >= _LEAST_PUSH]
+        return [book for book in counted if pushes[book.evidence_name] >= LEAST_PUSH]

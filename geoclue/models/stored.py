@@ -12,7 +12,7 @@ import numpy as np
 from geoclue import storage
 from geoclue.arrays import Floats, unit
 from geoclue.atlas.places import load_atlas
-from geoclue.clues.clue import Clue, ClueSet, ShownClue
+from geoclue.clues.clue import LEAST_PUSH, Clue, ClueSet, ShownClue
 from geoclue.encoding.photos import EmbeddedPhoto
 from geoclue.errors import ModelError
 from geoclue.models.head import Head
@@ -20,7 +20,6 @@ from geoclue.models.head import Head
 FORMAT = 1
 DESCRIPTION, WEIGHTS, CARD = "geoclue-model.json", "model.safetensors", "README.md"
 BACKBONE = "backbone.safetensors"
-_LEAST_PUSH = 0.1  # In log-odds between two countries.
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ class TrainedModel:
             own, rival = (
                 self.head.from_clues[self.countries.index(str(c))] for c in (country, other)
             )
-            moved = bool((own - rival)[about] @ np.maximum(scores[about] - 0.5, 0) >= _LEAST_PUSH)
+            moved = bool((own - rival)[about] @ np.maximum(scores[about] - 0.5, 0) >= LEAST_PUSH)
         source = f"{self.clues.label}, attended by the model"
         return [
             self.clues.clues[row].shown(country, source, float(scores[row]), moved) for row in rows

@@ -3,12 +3,18 @@
 import hashlib
 import io
 import stat
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from geoclue.errors import PhotoError
+
+# What the decoders raise for bytes that they cannot make sense of.
+DECODING_ERRORS = (
+    OSError, SyntaxError, ValueError, EOFError, RuntimeError, LookupError, struct.error,
+)  # fmt: skip
 
 
 class InMemory(str):
@@ -32,7 +38,7 @@ def open_file(path: str | Path) -> Iterator[BinaryIO]:
         raise PhotoError("no such file") from error
     except MemoryError as error:
         raise PhotoError("there is not enough memory to decode it") from error
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except DECODING_ERRORS as error:
         if reason := getattr(error, "strerror", None):
             raise PhotoError(reason.lower()) from error
         raise damaged(str(error).strip()) from error

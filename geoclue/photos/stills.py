@@ -3,16 +3,19 @@
 import os
 import re
 import warnings
-from typing import BinaryIO
+from collections.abc import Callable
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from geoclue.errors import PhotoError
 from geoclue.photos import colour, formats, jpeg_xl
-from geoclue.photos.files import damaged
+from geoclue.photos.files import DECODING_ERRORS, damaged
 from geoclue.photos.metadata import Metadata, from_exif
 from geoclue.threads import allowed_cores
+
+Value = TypeVar("Value")
 
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -42,7 +45,7 @@ class Still:
         formats.require_size(*self.image.size)
         if form == "JPEG" and _ends_in_zeros(file):
             raise damaged("its data ends before the picture does")
-        if form == "TIFF" and self._exif().get(ExifTags.Base.NewSubfileType) == 1:
+        if form == "TIFF" and self._tag(ExifTags.Base.NewSubfileType) == 1:
             raise PhotoError(formats.RAW_PROBLEM)  # Pillow would take the small preview.
         # The JPEG XL decoder turns the image and keeps the tag, unless the file holds a JPEG.
         self._is_turned = form == "JXL" and self.image.format != "JPEG"
@@ -56,7 +59,7 @@ class Still:
         return self._stored_size
 
     def metadata(self) -> Metadata:
-        return from_exif(self._exif())
+        return self._from_exif(from_exif) or Metadata()
 
     def frames(self, least_side: int) -> list[Image.Image]:
         """Upright sRGB pixels, reduced early as long as `least_side` pixels remain each way."""
@@ -71,7 +74,7 @@ class Still:
         if is_jpeg and _ends_in_filler(image):
             raise damaged("its data ends before the picture does")
         # Read after loading: the TIFF decoder turns the image itself and drops the tag.
-        turn = _TURNS.get(self._exif().get(ExifTags.Base.Orientation, 1))
+        turn = _TURNS.get(self._tag(ExifTags.Base.Orientation))
         turn = None if self._is_turned else turn
         image = colour.to_plain_mode(image)
         if (factor := min(image.size) // least_side) > 1:
@@ -80,14 +83,17 @@ class Still:
         image = colour.to_srgb(image, profile, self._transfer)
         return [image if turn is None else image.transpose(turn)]
 
-    def _exif(self) -> Image.Exif:
-        """Viewers show a photo whose EXIF block is broken, so it counts as having none."""
+    def _tag(self, number: int) -> Any:
+        return self._from_exif(lambda exif: exif.get(number))
+
+    def _from_exif(self, read: Callable[[Image.Exif], Value]) -> Value | None:
+        """Viewers show a photo whose EXIF block is broken, so what is broken counts as absent."""
         if self.image.format == "PNG" and "exif" not in self.image.info:
-            return Image.Exif()  # Asking would decode every pixel, even for a cached photo.
+            return None  # Asking would decode every pixel, even for a cached photo.
         try:
-            return self.image.getexif()
-        except (SyntaxError, ValueError):
-            return Image.Exif()
+            return read(self.image.getexif())
+        except DECODING_ERRORS:
+            return None
 
 
 def _open(file: BinaryIO, form: str) -> Image.Image:
