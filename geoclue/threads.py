@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BATCH_ITEMS, _BATCH_SECONDS = 64, 1.0
+_QUICK_RUN, _QUICK_SECONDS = 16, 0.001
 _CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
@@ -31,12 +32,28 @@ def allowed_cores() -> int:
 
 
 def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, on one thread a core, reading only a little ahead so that memory stays flat."""
+    """Like `map`, on one thread a core, reading only a little ahead so that memory stays flat.
+
+    A run of quick items, such as cached photos, stays on this thread: handing over costs more.
+    """
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(allowed_cores())
+    pool, quick_run = ThreadPoolExecutor(allowed_cores()), 0
+
+    def timed(item: Item) -> Result:
+        nonlocal quick_run
+        started = time.thread_time()
+        result = work(item)
+        quick_run = quick_run + 1 if time.thread_time() - started < _QUICK_SECONDS else 0
+        return result
+
     try:
         for item in items:
-            pending.append(pool.submit(work, item))
+            if quick_run >= _QUICK_RUN:
+                while pending:
+                    yield pending.popleft().result()
+                yield timed(item)
+                continue
+            pending.append(pool.submit(timed, item))
             if len(pending) >= 3 * allowed_cores():
                 yield pending.popleft().result()
         while pending:

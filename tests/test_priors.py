@@ -34,6 +34,11 @@ def test_a_prior_keeps_the_answer_inside_and_says_when_it_overrules_the_photo(cl
     assert cli("predict", palace, "--prior", "China", "--format", "json").json[0]["warnings"] == []
 
 
+def test_a_prior_that_overrules_the_photo_within_its_country_is_told_the_town(locator, palace):
+    [warning] = locator.predict(palace, priors=["near:Urumqi,50km"]).warnings
+    assert warning.endswith(f"suggests {locator.predict(palace).pin.name}, China.")
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -51,10 +51,10 @@ def on_overruled_photo(weighed: Weighed) -> str | None:
     if alone.probabilities @ favoured >= _OVERRULED_BELOW:
         return None
     [country] = alone.countries(1)
-    return (
-        "Your priors overrule the photo. Alone, it gives them under 1% and suggests "
-        f"{knowledge.atlas.names[alone.pin_place]}, {country.name}."
-    )
+    where = country.name
+    if country.code == knowledge.atlas.country_of(weighed.belief.pin_place).code:
+        where = f"{knowledge.atlas.names[alone.pin_place]}, {where}"
+    return f"Your priors overrule the photo. Alone, it gives them under 1% and suggests {where}."
 
 
 def on_overlay(weighed: Weighed) -> str | None:

@@ -47,8 +47,7 @@ class Weigher:
                 country = known.atlas.country
                 background, picture = background + before[country], picture + after[country]
             parts = each if photo.files else []
-            results.append(Weighed(photo, evidence, known, background, picture, reading, parts))
-            _ = results[
-                -1
-            ].unaided_belief.by_country  # Every answer needs it; this thread has time.
+            weighed = Weighed(photo, evidence, known, background, picture, reading, parts)
+            _ = weighed.unaided_belief.by_country  # Every answer needs it; this thread has time.
+            results.append(weighed)
         return results
