@@ -4,7 +4,7 @@ import difflib
 import gzip
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Literal
 
@@ -97,7 +97,7 @@ class Named:
 def find_places(text: str) -> list[Named]:
     """Everything that `text` may mean, the likeliest first. "Paris, Texas" narrows "Paris"."""
     if found := _look_up(text):
-        return found
+        return list(found)
     name, comma, rest = text.partition(",")
     if not comma:
         return []
@@ -169,16 +169,17 @@ def _suggest(text: str) -> list[str]:
     return list(dict.fromkeys(found))[:3]
 
 
-def _look_up(name: str) -> list[Named]:
+@lru_cache(maxsize=2000)  # Tables ask for each row, and a search takes half a millisecond.
+def _look_up(name: str) -> tuple[Named, ...]:
     index, key = _index(), f"\n{fold(name)}\t".encode(errors="replace")
     if (start := index.find(key)) < 0:
-        return []
+        return ()
     entries = index[start + len(key) : index.index(b"\n", start + 1)].decode().split()
     found = [(Named(_LEVELS[e[0].lower()], int(e[1:])), e[0].isupper()) for e in entries]
     ranked = [named for named, own_name in sorted(found, key=lambda pair: _rank(*pair))]
     if ranked[0].level == "region" and (city := _city_left_out(ranked)):
         ranked.insert(0, ranked.pop(ranked.index(city)))
-    return ranked
+    return tuple(ranked)
 
 
 def _city_left_out(ranked: list[Named]) -> Named | None:

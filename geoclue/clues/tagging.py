@@ -104,7 +104,6 @@ def _under(heading: str | None) -> list[str]:
     return codes if len(codes) <= _WIDEST_HEADING else []
 
 
-@lru_cache(maxsize=1000)
 def _code(name: str, origin: str) -> str:
     if code := find_country(name):
         return code

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +47,6 @@ class Gatherer:
         self.root = root
         self.labels: list[Label] = []
         self.skipped: list[tuple[str, Failure]] = []
-        self._country = cache(find_country)
 
     def skip(self, where: str, problem: str, split: str = "") -> None:
         self.skipped.append((split, Failure(where, problem)))
@@ -87,7 +86,7 @@ class Gatherer:
         position = row.position()
         position = None if position == (0, 0) else position  # What a camera without a fix writes.
         given = row.cells["country"] or (country_of(name) if country_of else "")
-        country = self._country(given) if given else None
+        country = find_country(given) if given else None
         if given and not country:
             raise row.error(f"{given!r} is not the name or ISO code of a country")
         if not country and not position:

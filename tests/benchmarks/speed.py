@@ -120,8 +120,12 @@ def cached():
 
 def clues():
     """A country's clues are embedded when a photo first needs them."""
-    command = [*predict, large[0], "--clues", scratch / "clues.csv"]
-    show({"first use of a file of 50,000": run(*command), "later": run(*command)})
+    name = scratch.name
+    call = f"import geoclue; geoclue.import_clues({str(scratch / 'clues.csv')!r}, name={name!r})"
+    command = [*predict, large[0], "--clues", name]
+    show({"reading and tagging 50,000": run(sys.executable, "-c", call)})
+    show({"first photo": run(*command)} | medians({"later": command}, rounds=3))
+    run(GEOCLUE, "clues", "remove", name)
 
 
 def first():
