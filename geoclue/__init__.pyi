@@ -17,7 +17,9 @@ from .clues.importing import import_clues as import_clues
 from .encoding.checkpoints import read_tensors as read_tensors
 from .encoding.encoder import Encoder as Encoder
 from .encoding.encoder import TextSide as TextSide
+from .encoding.hub import TOKENIZER_FILES as TOKENIZER_FILES
 from .encoding.hub import HubFiles as HubFiles
+from .encoding.hub import with_tokenizer as with_tokenizer
 from .errors import DataError as DataError
 from .errors import Failure as Failure
 from .errors import GeoclueError as GeoclueError
@@ -50,8 +52,10 @@ from .progress import listening as listening
 from .reports.html import Report as Report
 from .storage import remembered as remembered
 from .storage import revision_of as revision_of
+from .tables import COUNTRY_HEADERS as COUNTRY_HEADERS
 from .tables import read_table as read_table
 from .tables import read_text as read_text
+from .tables import unread_columns as unread_columns
 from .training.ablating import Ablation as Ablation
 from .training.ablating import ablate as ablate
 from .training.trainer import Training as Training

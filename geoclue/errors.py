@@ -51,3 +51,7 @@ class PluginError(GeoclueError):
 
 class DataError(GeoclueError):
     """A data set, table or stored file cannot be used."""
+
+
+class ResultKeptError(DataError):
+    """A finished result could not be put in its place. The message says where it is."""

@@ -2,13 +2,18 @@
 
 import hashlib
 import json
+import mmap
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import platformdirs
+import xxhash
+
+from geoclue.errors import ResultKeptError
 
 _PLATFORM_FOLDERS = {
     "config": platformdirs.user_config_path,
@@ -36,6 +41,32 @@ def revision_of(path: Path) -> str:
     return f"local-{fingerprint(str(path.resolve()), states)}"
 
 
+def digest_of(path: Path) -> str:
+    """To notice damage. This hash keeps up with memory, which SHA-256 does not."""
+    if not path.stat().st_size:
+        return ""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return xxhash.xxh3_64_hexdigest(data)
+
+
+def path_in(value: str) -> Path | None:
+    """The file or folder that an option names, as in FILE, area:FILE or area:FILE@70%."""
+    for text in (value, value.partition(":")[2].strip()):
+        for name in filter(None, (text, text.rpartition("@")[0].strip())):
+            if os.path.exists(path := os.path.expanduser(name)):  # noqa: PTH110, PTH111 (no errors)
+                return Path(path)
+    return None
+
+
+def without_folders(value: str) -> str:
+    """An option's value for something that is handed on: folders tell of the author's machine."""
+    if (path := path_in(value)) is None:
+        return value
+    kind = "" if Path(value).exists() else "".join(re.findall(r"^\s*([\w-]{2,}:)", value))
+    share = "".join(re.findall(r"@[\d\s.,]+%\s*$", value))
+    return f"{kind}{path.name or path.resolve().name}{share}"
+
+
 def remembered(key: object, compute: Callable[[], Any]) -> Any:
     """A small JSON value that is slow to get, such as one that needs torch, computed once."""
     path = folder("cache") / "facts" / f"{fingerprint(key)}.json"
@@ -48,18 +79,34 @@ def remembered(key: object, compute: Callable[[], Any]) -> Any:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft path that takes the place of `path` only if the block finishes."""
+def replacing(path: Path, is_result: bool = False) -> Iterator[Path]:
+    """Yield a draft path that takes the place of `path` only if the block finishes.
+
+    A finished result that cannot take that place is kept under another name, which the error gives.
+    """
     if path.exists() and not path.is_file():
         yield path  # A device or a pipe is written to, never replaced.
         return
     path = path.resolve()  # Keep a link, and replace what it points to.
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.stem}.{os.getpid()}.draft{path.suffix}")
+    mark = os.urandom(4).hex()
+    draft = path.with_name(f".{path.stem}.{mark}.draft{path.suffix}")
     try:
         if path.exists():
             draft.touch(mode=path.stat().st_mode & 0o777 | 0o200)
         yield draft
-        draft.replace(path)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
+    try:
+        draft.replace(path)
+    except OSError as error:
+        if not is_result:
+            draft.unlink(missing_ok=True)
+            raise
+        with suppress(OSError):
+            draft = draft.rename(path.with_name(f"{path.stem}-new-{mark}{path.suffix}"))
+        raise ResultKeptError(
+            f"{path} could not be replaced ({error.strerror}); is it open in another program? "
+            f"The results are in {draft}"
+        ) from error

@@ -3,15 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from geoclue.errors import DataError
 
-LATITUDE = ("lat", "latitude")
-LONGITUDE = ("lon", "lng", "long", "longitude")
+COUNTRY_HEADERS = (
+    "country", "countries", "country_code", "country_name", "iso2", "iso3", "iso", "iso_code",
+    "country_iso", "countrycode", "nation",
+)  # fmt: skip
+# Words that say nothing of what a column holds. "W" and "S" would, as they turn its sign.
+_UNITS = set("deg degree degrees dec decimal dd in gps wgs wgs84 84 n e".split())
+_SAMPLED_ROWS = 200
 _HEADER_WITHIN_LINES = 20
 _SUMMARY_ROWS = ("total", "totals", "grand_total", "sum", "average")  # A spreadsheet adds them.
 
@@ -30,6 +34,8 @@ class Row:
     line: int
     cells: dict[str, str]
     """By the names that the caller chose; empty where the file has no such column."""
+    unread: dict[str, str] = field(default_factory=dict)
+    """In a table's first rows, the cells of the other columns, by their headers."""
 
     def error(self, problem: str) -> RowError:
         return RowError(f"{self.path}, line {self.line}", problem)
@@ -42,29 +48,15 @@ class Row:
             raise self.error(f"the {column} {cell!r} is not a decimal number.")
         return float(plain)
 
-    def position(self) -> tuple[float, float] | None:
-        """From the columns that the caller named `latitude` and `longitude`."""
-        lat, lon = self.number("latitude"), self.number("longitude")
-        if lat is None and lon is None:
-            return None
-        if lat is None or lon is None:
-            raise self.error("it has only one of latitude and longitude.")
-        if abs(lat) > 90 or abs(lon) > 180:
-            swapped = " Are the two columns swapped?" if abs(lon) <= 90 and abs(lat) <= 180 else ""
-            raise self.error(f"latitude {lat:g}, longitude {lon:g} is out of range.{swapped}")
-        return lat, lon
 
-
-def refuse_swapped(rows: Sequence[Row]) -> None:
-    """If the columns are swapped, the rows that happen to stay in range are wrong too."""
-    positions = []
-    for row in rows:
-        with suppress(RowError):
-            positions.append((row, row.number("latitude") or 0, row.number("longitude") or 0))
-    if all(abs(lon) <= 90 for _, _, lon in positions):
-        beyond = [row for row, lat, _ in positions if 90 < abs(lat) <= 180]
-        if len(beyond) > len(rows) / 100:
-            beyond[0].position()
+def unread_columns(rows: Sequence[Row], holds: Callable[[str], object]) -> list[str]:
+    """The headers that the caller did not ask for, and most of whose cells pass this test."""
+    sample, found = rows[:_SAMPLED_ROWS], []
+    for header in sample[0].unread if sample else ():
+        cells = [row.unread[header] for row in sample if row.unread[header]]
+        if sum(bool(holds(cell)) for cell in cells) > len(cells) / 2:
+            found.append(header)
+    return found
 
 
 def read_text(path: Path) -> str:
@@ -87,13 +79,13 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], needed: str) ->
     lines = io.StringIO(read_text(path)).readlines()
     start, delimiter = _find_header(path, lines, columns[needed])
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows = []
+    rows: list[Row] = []
     try:
-        header = [_plain(cell) for cell in next(reader)]
-        where = {
-            column: next((header.index(name) for name in names if name in header), None)
-            for column, names in columns.items()
-        }
+        typed = [cell.strip() for cell in next(reader)]
+        header = [_plain(cell) for cell in typed]
+        where = {column: _find_column(header, names) for column, names in columns.items()}
+        others = {at: typed[at] or f"column {at + 1}" for at in range(len(typed))}
+        others = {at: name for at, name in others.items() if at not in where.values()}
         width = max(index for index, name in enumerate(header) if name) + 1
         for cells in reader:
             cells = [cell.strip() for cell in cells] + [""] * len(header)
@@ -102,12 +94,21 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], needed: str) ->
             if _plain(next(filter(None, cells))).rstrip(":") in _SUMMARY_ROWS:
                 continue
             picked = {name: "" if at is None else cells[at] for name, at in where.items()}
-            rows.append(Row(path, start + reader.line_num, picked))
+            unread = others.items() if len(rows) < _SAMPLED_ROWS else ()
+            rows.append(
+                Row(path, start + reader.line_num, picked, {h: cells[n] for n, h in unread})
+            )
             if any(cells[width:]):
                 raise rows[-1].error(f"more cells than headers; quote any {delimiter!r} in a cell.")
     except csv.Error as error:
         raise DataError(f"{path}, line {start + reader.line_num}: {error}.") from error
     return rows
+
+
+def _find_column(header: list[str], names: Sequence[str]) -> int | None:
+    """By its exact name, or else without units, as in "Latitude (deg)"."""
+    bare = ["_".join(w for w in re.findall(r"[^\W_]+", h) if w not in _UNITS) for h in header]
+    return next((own.index(name) for own in (header, bare) for name in names if name in own), None)
 
 
 def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> tuple[int, str]:

@@ -5,8 +5,10 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 import geoclue
 from geoclue.cli import console
@@ -104,3 +106,30 @@ def installed():
         return Run(done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+COLOURS = {"Sweden": (40, 60, 220), "Kenya": (220, 60, 40), "Brazil": (40, 200, 60)}
+GUIDE = """Swedish lakes are a deep blue colour.
+Red soil lines the roads of Kenya.
+Dense green forest covers much of Brazil.
+Wooden houses in Sweden have white corners.
+"""
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A data set in which each country has a colour, a guide, and a tiny random encoder."""
+    import tiny_models
+
+    folder, random = tmp_path_factory.mktemp("toy"), np.random.default_rng(0)
+    for country, colour in COLOURS.items():
+        (folder / "photos" / country).mkdir(parents=True)
+        for number in range(60):
+            pixels = np.clip(random.normal(colour, 50, (6, 6, 3)), 0, 255).astype(np.uint8)
+            Image.fromarray(pixels).resize((64, 64)).save(
+                folder / "photos" / country / f"{number}.png"
+            )
+    (folder / "guide.txt").write_text(GUIDE)
+    (folder / "encoder").mkdir()
+    tiny_models.save_streetclip(folder / "encoder")
+    return folder

@@ -114,7 +114,9 @@ def test_an_account_export_keeps_neither_address_nor_name(tmp_path):
 
 
 def test_real_reddit_chatter_is_read_and_gives_no_clues(data):
-    for path in (data / "clues" / "reddit-sample").glob("*.json"):
+    paths = list((data / "clues" / "reddit-sample").glob("*.json"))
+    assert len(paths) == 3
+    for path in paths:
         with pytest.raises(geoclue.DataError, match=r"holds no clues \("):
             geoclue.import_clues(f"reddit:{path}")
 
@@ -171,3 +173,43 @@ def test_a_bad_source_names_the_cause_and_changes_nothing(cli, tmp_path, name, c
         (tmp_path / name).write_bytes(content)
     run = cli("clues", "import", tmp_path / name)
     assert run.code == 1 and said in run.err and library.path_of("guidebook").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "Tip,Country name\nSigns are yellow unlike those in Norway.,Sweden"),
+        ("a.csv", "Tip,ISO code\nSigns are yellow unlike those in Norway.,SE"),
+        ("a.json", '[{"tip": "Signs are yellow unlike in Norway.", "Country Name": "Sweden"}]'),
+    ],
+)
+def test_a_guides_countries_are_read_under_their_usual_headers(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    clue_set = open_clues(str(tmp_path / name))
+    assert (clue_set.name, [clue.countries for clue in clue_set.clues]) == (name, [["SE"]])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "Tip,Land\nBollards look like Polish ones.,Czechia"),
+        ("a.json", '[{"tip": "Bollards look like Polish ones.", "Land": "Czechia"}]'),
+    ],
+)
+def test_countries_under_another_header_are_named(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(geoclue.DataError, match="'Land'"):
+        open_clues(str(tmp_path / name))
+
+
+@pytest.mark.parametrize("damage", [("{", "["), ('"SE"', '"??"'), (f'"{BARNS}"', "7")])
+def test_a_damaged_set_costs_only_itself(cli, tmp_path, palace, damage):
+    (guide := tmp_path / "guide.md").write_text(GUIDES["md"])
+    for name in ("broken", "whole"):
+        geoclue.import_clues(str(guide), name=name)
+    path = library.path_of("broken")
+    path.write_text(path.read_text().replace(*damage, 1))
+    listed, found = cli("clues", "list"), cli("clues", "search", "barns", "painted")
+    assert listed.code == 0 and "broken unreadable whole 2 2" in listed.words
+    assert "clues remove broken" in listed.err and found.code == 0 and BARNS in found.out
+    assert cli("predict", palace, "--clues", "broken").code == 1

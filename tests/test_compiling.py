@@ -1,4 +1,5 @@
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from geoclue import Encoder, ModelError, Preprocessing, registry
 from geoclue.arrays import unit
-from geoclue.encoding import compiler, devices, quantize
+from geoclue.encoding import compiler, devices, gpu, quantize
 from geoclue.encoding.cpu import CompiledTower
 from geoclue.encoding.photos import readable_views
 from geoclue.encoding.towers import load_tower
@@ -74,13 +75,62 @@ def test_two_runs_compile_once_and_damage_is_repaired(monkeypatch):
         len(calls) == 1
         and json.loads((folder / "manifest.json").read_text())["precision"] == "int8"
     )
-    (folder / "graph.onnx").write_bytes(b"cut short")
-    assert (open_tower().embed([VIEW], alone=True) == expected).all() and len(calls) == 2
+    for count, name in enumerate(("graph.onnx", "weights.bin", "manifest.json"), 2):
+        state = (folder / name).stat()
+        with (folder / name).open("r+b") as file:
+            file.seek(state.st_size // 4)
+            file.write(bytes(state.st_size // 4))
+        os.utime(folder / name, ns=(state.st_atime_ns, state.st_mtime_ns))
+        assert open_tower().embed([VIEW], alone=False) == pytest.approx(expected, abs=1e-5)
+        assert len(calls) == count
 
 
-def test_auto_takes_a_gpu_only_for_work_that_repays_it(monkeypatch):
+def test_drift_in_the_kernels_that_only_a_folder_uses_is_noticed(monkeypatch):
+    run, precisions = compiler._run, []
+    save = compiler._save
+    monkeypatch.setattr(compiler, "_save", lambda *a: precisions.append(a[1]) or save(*a))
+
+    def run_badly(folder, alone, inputs):
+        return run(folder, alone, inputs) * (1 if alone or precisions[-1] != "int8" else -1)
+
+    monkeypatch.setattr(compiler, "_run", run_badly)
+    assert CompiledTower(small_encoder("arm"), "image", lambda: [VIEW]).precision == "mixed-1"
+
+
+@pytest.fixture
+def a_gpu(monkeypatch):
     monkeypatch.setattr(devices, "_likely_gpu", lambda: "cuda")
-    monkeypatch.setattr(devices, "_is_available", lambda device: device == "cuda")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    devices._gpu_or_cpu.cache_clear()
+    yield
+    devices._gpu_or_cpu.cache_clear()
+
+
+def test_auto_takes_a_gpu_only_for_work_that_repays_it(a_gpu, monkeypatch):
+    monkeypatch.setattr(gpu, "_try_out", lambda device: None)
     assert [devices.choose_device("auto", work) for work in (1, 100_000)] == ["cpu", "cuda"]
     with pytest.raises(ModelError, match="--device cpu"):
         devices.choose_device("mps", 1)
+
+
+def test_auto_passes_over_a_gpu_that_torch_has_no_code_for(a_gpu, monkeypatch, caplog):
+    def fail(device):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(gpu, "_try_out", fail)
+    with caplog.at_level("INFO", "geoclue"):
+        assert [devices.choose_device("auto", 100_000) for _ in range(2)] == ["cpu", "cpu"]
+    [message] = caplog.messages
+    assert "Going on with the CPU" in message and "no kernel image" in message
+    with pytest.raises(ModelError, match="no kernel image"):
+        devices.choose_device("cuda", 1)
+
+
+def test_an_apple_gpu_that_lacks_memory_says_so(monkeypatch):
+    def fail(*_):
+        raise RuntimeError("MPS backend out of memory (MPS allocated: 8.9 GB)")
+
+    monkeypatch.setattr(gpu.TorchTower, "_forward", fail)
+    with pytest.raises(ModelError, match="out of memory; free some"):
+        gpu.TorchTower(small_encoder("apple"), "image", "mps").embed([VIEW], alone=True)

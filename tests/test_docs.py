@@ -52,7 +52,9 @@ def test_the_examples_run(cli, tmp_path, monkeypatch, palace, flower):
 
 def test_every_other_example_parses():
     texts = [*REFERENCE["helps"]().values(), *(b for page in PAGES for b in blocks(page, "text"))]
-    for arguments in commands("\n".join(texts)):
+    examples = commands("\n".join(texts))
+    assert len(examples) > 20
+    for arguments in examples:
         command = typer.main.get_command(app)
         while arguments and arguments[0] in getattr(command, "commands", {}):
             command = command.commands[arguments.pop(0)]

@@ -1,6 +1,7 @@
 """One contract for every registered encoder: it gives what its own library's pipeline gives."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import huggingface_hub
@@ -15,6 +16,7 @@ from PIL import Image
 from torchvision import transforms
 
 import geoclue
+import geoclue_weights
 from geoclue import registry
 from geoclue.arrays import unit
 from geoclue.encoding.devices import Towers
@@ -153,7 +155,7 @@ def test_another_encoder_evaluates_and_calibrates(stand_ins, cli, tmp_path, pala
     recipe = cli("eval", labels, *model, "--method", "hierarchical", "--simulate", "country")
     assert recipe.code == 0 and "Country top 1, % 100.0" in recipe.words
     assert cli("calibrate", labels, *model).code == 0
-    [record] = cli("predict", palace, *model, "--format", "json").json
+    [record] = cli("predict", palace, *model, "--format", "json", "--calibration", "crops").json
     assert record["calibrated"] and record["countries"][0]["code"] == "CN"
     assert cli("predict", palace).err == ""  # The default encoder keeps its own calibration.
 
@@ -181,6 +183,36 @@ def test_missing_weights_are_an_error_and_not_random_numbers(stand_ins, cli, tmp
     torch.save(weights, folder / "pytorch_model.bin")
     run = cli("predict", palace, "--encoder", f"hf:{folder}")
     assert run.code == 1 and "visual_projection" in run.err
+
+
+def test_a_folder_without_a_tokenizer_is_an_error(stand_ins, cli, tmp_path, palace):
+    ignore = shutil.ignore_patterns("token*", "vocab*", "merges*")
+    folder = shutil.copytree(hf.STREETCLIP.local_folder(), tmp_path / "model", ignore=ignore)
+    run = cli("predict", palace, "--encoder", f"hf:{folder}")
+    assert run.code == 1 and "no tokenizer" in run.err and not run.out
+
+
+def test_a_tokenizer_that_cannot_tell_words_apart_is_an_error(home):
+    encoder = registry.load_encoder("siglip2")
+    deaf = replace(encoder.text, tokenize=lambda texts: [[0] * 64 for _ in texts])
+    with pytest.raises(geoclue.ModelError, match="cannot tell words apart"):
+        embed_texts(Towers(replace(encoder, text=deaf), "cpu"), ["Peru"])
+
+
+@pytest.mark.parametrize("name", sorted(p.name for p in siglip2.load().shipped.glob("*.[nj]*")))
+def test_a_missing_or_damaged_shipped_file_is_named(cli, tmp_path, monkeypatch, palace, name):
+    folder = shutil.copytree(siglip2.load().shipped, tmp_path / "siglip2")
+    monkeypatch.setattr(geoclue_weights, "FOLDER", tmp_path)
+    if name != "scales.npz":  # Only compiling reads it.
+        (folder / name).write_bytes((folder / name).read_bytes()[:-40])
+        run = cli("predict", palace)
+        assert run.code == 1 and f"{name} is damaged" in run.err
+    (folder / name).unlink()
+    if name == "manifest.json":
+        (folder / "streets.npz").unlink()
+        assert not geoclue.Locator().predict(palace).calibrated
+    else:
+        assert f"{name} is missing" in cli("predict", palace).err
 
 
 class Touch:

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from geoclue.evaluation import fitting, hierarchical, metrics
 from geoclue.evaluation.metrics import Outcome
 from geoclue.locating.evidence import Evidence
 
+FAR_APART = [(21.3, -157.9), (46.0, 7.75), (1.3, 103.8), (33.4, -112.1), (51.5, -0.1), (39.7, -105)]
 LABELS = "image,lat,lon,split\na.jpg,39.999,116.275,test\nb.jpg,-22.57,17.08,val\n"
 
 
@@ -91,9 +93,18 @@ def test_eval_scores_and_labels_a_simulated_user(cli, folder):
 
 
 @pytest.mark.parametrize("kind", ["continent", "terrain", "describe"])
-def test_the_other_simulated_users_run(cli, folder, kind):
-    record = cli("eval", folder, "--split", "test", "--simulate", kind, "--format", "json").json
-    assert record["given"] and record["figures"]["country_top_1"]["value"] == 100
+def test_a_simulated_user_moves_the_answer_towards_the_truth(cli, folder, flower, kind):
+    """The flower tells little, so the priors decide."""
+    spots = "".join(f"{n}.jpg,{lat},{lon}\n" for n, (lat, lon) in enumerate(FAR_APART * 3))
+    (folder / "labels.csv").write_text(f"image,lat,lon\n{spots}")
+    for number in range(3 * len(FAR_APART)):
+        shutil.copy(flower, folder / f"{number}.jpg")
+    unaided, aided = (
+        cli("eval", folder, "--format", "json", *options).json
+        for options in ([], ["--simulate", kind])
+    )
+    assert aided["given"] and not unaided["given"]
+    assert aided["figures"]["geoscore"]["value"] > unaided["figures"]["geoscore"]["value"] + 100
 
 
 def test_simulated_claims(cli, folder):
@@ -132,19 +143,71 @@ def test_fitting_recovers_the_weights_that_made_the_data():
     assert fitting.fit_weights(examples, np.zeros(3))[0] == pytest.approx(true, abs=0.2)
 
 
-def test_calibrating_on_real_photos_is_stored_and_used(cli, data, tmp_path, palace):
+def test_a_calibration_applies_only_when_it_is_asked_for(cli, data, home, tmp_path):
+    photos = [p for p in geoclue.read_dataset(data / "street-europe").photos if p.country == "GB"]
+    rows = [f"{photo.file},GB" for photo in photos[:110]]
+    (labels := tmp_path / "Britain.csv").write_text("\n".join(["image,country", *rows]))
+    ask = ["predict", data / "landmarks" / "taj-mahal.jpg", "--format", "json"]
+    before = cli(*ask)
+    assert "--calibration britain" in cli("calibrate", labels).words
+    after = cli(*ask)
+    assert (after.out, after.err) == (before.out, "")
+    assert after.json[0]["made_with"]["calibration"] == "built-in"
+    [asked] = cli(*ask, "--calibration", "Britain").json
+    assert asked["calibrated"] and asked["countries"] != before.json[0]["countries"]
+    for form in ("table", "json", "jsonl", "csv", "geojson"):
+        assert "britain" in cli(*ask[:2], "--format", form, "--calibration", "britain").out
+    (home / "config").mkdir()
+    (home / "config" / "config.toml").write_text('calibration = "britain"')
+    assert cli(*ask, "--report", tmp_path / "page.html").json == [asked]
+    assert "your calibration britain" in (tmp_path / "page.html").read_text("utf-8")
+    assert cli(*ask, "--calibration", "built-in").out == before.out
+    assert "There are: built-in, britain" in cli(*ask, "--calibration", "britian").err
+    (places := tmp_path / "places.csv").write_text("name\nAgra\nLondon")
+    assert "fitted for another" in cli(*ask, "--places", places).err
+
+
+def test_calibrating_fits_the_radius_and_each_guide_apart(cli, data, tmp_path, monkeypatch):
     rows = (data / "heritage" / "labels.csv").read_text("utf-8").splitlines()
-    labels = tmp_path / "sites.csv"
-    labels.write_text(
-        "\n".join([rows[0], *(f"{data}/heritage/{row}" for row in rows[1::5])]), "utf-8"
-    )
-    before = cli("eval", labels, "--format", "json").json["figures"]
-    assert before["country_top_1"]["value"] > 30
-    assert cli("calibrate", labels).code == 0
-    after = cli("eval", labels, "--format", "json")
-    assert "your calibration on sites" in after.err and after.json["figures"] != before
-    assert 72 <= after.json["figures"]["within_radius"]["value"] <= 88
-    assert cli("predict", palace, "--format", "json").json[0]["calibrated"]
+    monkeypatch.chdir(tmp_path)
+    labels = "\n".join([rows[0], *(f"{data}/heritage/{row}" for row in rows[1::5])])
+    Path("sites.csv").write_text(labels, "utf-8")
+    for name, text in (
+        ("a", "Pagodas have tiled roofs in China. Stone cathedrals are common in France."),
+        ("b", "Bollards are red in Italy. Snowy peaks are common in Mexico."),
+    ):
+        Path(name).mkdir()
+        Path(name, "guide.md").write_text(text)
+    guides = ["--clues", "a/guide.md", "--clues", "b/guide.md"]
+    assert cli("calibrate", "sites.csv", *guides, "--out", "fitted.json").code == 0
+    weights = json.loads(Path("fitted.json").read_text())["weights"]["town"]
+    assert len({weight for name, weight in weights.items() if name.startswith("clues")}) == 2
+    found = cli("eval", "sites.csv", "--format", "json", "--calibration", "fitted.json").json
+    assert found["calibration"] == "sites"
+    assert 72 <= found["figures"]["within_radius"]["value"] <= 88
+    monkeypatch.chdir("a")
+    locator = geoclue.Locator(calibration="../fitted.json")
+    assert locator.predict(data / "landmarks" / "taj-mahal.jpg").calibrated
+
+
+def test_without_a_built_in_calibration_only_widespread_photos_count_unasked(cli, data, tmp_path):
+    photos = geoclue.read_dataset(data / "im2gps3k", "val").photos
+    towns = ["New York", "London", "Paris", "Tokyo", "Rome", "Beijing", "Madrid", "Toronto"]
+    (places := tmp_path / "places.csv").write_text("\n".join(["name", *towns]))
+    codes = {"US", "GB", "FR", "JP", "IT", "CN", "ES", "CA"}
+    ask = ["predict", photos[0].file, "--places", places, "--format", "json"]
+    [unfitted] = cli(*ask).json
+    for name, countries in (("narrow", {"US"}), ("wide", codes)):
+        rows = [f"{p.file},{p.country}" for p in photos if p.country in countries]
+        rows = rows[:: len(rows) // 100][:100]
+        (tmp_path / f"{name}.csv").write_text("\n".join(["image,country", *rows]))
+        assert cli("calibrate", tmp_path / f"{name}.csv", "--places", places).code == 0
+        run = cli(*ask)
+        if name == "narrow":
+            assert run.json == [unfitted] and "--calibration narrow" in run.err
+    [general] = run.json
+    assert general["calibrated"] and general["made_with"]["calibration"] == "wide (general part)"
+    assert [p["name"] for p in general["places"]] == [p["name"] for p in unfitted["places"]]
 
 
 def test_too_few_photos_cannot_calibrate(cli, folder, home):
@@ -153,13 +216,14 @@ def test_too_few_photos_cannot_calibrate(cli, folder, home):
 
 
 def test_a_calibration_holds_only_for_the_clues_it_was_fitted_with(locator, palace):
-    replace(locator.calibration, clue_sources={"guide": "since edited"}).save()
-    assert not geoclue.Locator().predict(palace).calibrated
+    path = replace(locator.calibration, clue_sources={"guide": "since edited"}).save()
+    assert not geoclue.Locator(calibration=path).predict(palace).calibrated
 
 
 def test_a_newer_or_damaged_calibration_is_named(cli, locator, palace):
     path = locator.calibration.save()
     for text, said in ((json.dumps({"format": 99}), "newer geoclue"), ("{", "damaged")):
         path.write_text(text)
-        run = cli("predict", palace)
+        assert cli("predict", palace).code == 0
+        run = cli("predict", palace, "--calibration", path)
         assert run.code == 1 and said in run.err and str(path) in run.err

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from geoclue import InMemory, PhotoError, UsageError
-from geoclue.photos import jpeg_xl, panoramas
+from geoclue.photos import colour, jpeg_xl, panoramas
 from geoclue.photos.crops import Crop, without_borders
 from geoclue.photos.files import open_file
 from geoclue.photos.finding import find_photos
@@ -93,16 +93,21 @@ def test_formats_are_known_by_content(data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "module", "extra"),
+    ("name", "module", "package"),
     [
-        ("iphone_rot_gps.heic", "pillow_heif", "heic"),
-        ("lossy.jxl", "pillow_jxl", "jxl"),
-        ("clip_gps.mov", "av", "video"),
+        ("iphone_rot_gps.heic", "pillow_heif", "pillow-heif"),
+        ("lossy.jxl", "pillow_jxl", "pillow-jxl-plugin"),
+        ("clip_gps.mov", "av", "av"),
     ],
 )
-def test_a_missing_extra_is_named(data, monkeypatch, name, module, extra):
+def test_a_missing_extra_is_named(data, monkeypatch, tmp_path, name, module, package):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(PhotoError, match=f'pip install "geoclue.{extra}."'):
+    with pytest.raises(PhotoError, match=f"pip install {package}$"):
+        shown(data / "forms" / name)
+    (tmp_path / "geoclue").mkdir()
+    (tmp_path / "geoclue" / "pipx_metadata.json").touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "geoclue"))
+    with pytest.raises(PhotoError, match=f"pipx inject geoclue {package}$"):
         shown(data / "forms" / name)
 
 
@@ -161,9 +166,10 @@ def test_views_face_where_the_papers_do():
     assert np.ptp(np.asarray(views[0])[:, 30, 0]) == 0  # Verticals stay straight.
 
 
-def write_video(path, pictures, seconds_each):
-    with av.open(str(path), "w") as video:
-        stream = video.add_stream("mpeg4", 5, width=320, height=240, bit_rate=2_000_000)
+def write_video(path, pictures, seconds_each, key_every=12, **options):
+    with av.open(str(path), "w", options=options) as video:
+        settings = {"g": str(key_every), "sc_threshold": "1000000000"}
+        stream = video.add_stream("mpeg4", 5, settings, width=320, height=240, bit_rate=2_000_000)
         for picture in pictures:
             for _ in range(5 * seconds_each):
                 video.mux(stream.encode(av.VideoFrame.from_image(picture.resize((320, 240)))))
@@ -179,6 +185,46 @@ def test_a_video_gives_its_distinct_frames_and_no_more_than_eight(tmp_path, pala
     assert len(views_of(path).pictures) == 8
 
 
+@pytest.mark.parametrize("key_every", [12, 600])
+@pytest.mark.parametrize("live", ["0", "1"], ids=["stated length", "no length"])
+def test_the_end_of_a_long_recording_is_seen(tmp_path, palace, live, key_every):
+    black, scene = Image.new("RGB", (9, 9)), Image.open(palace)
+    write_video(path := tmp_path / "clip.mkv", [black] * 3 + [scene], 25, key_every, live=live)
+    with av.open(str(path)) as video:
+        assert (video.duration is None) == (live == "1")
+    [picture] = views_of(path).pictures
+    assert difference(picture.resize((64, 48)), scene.resize((64, 48))) < 12
+
+
+@pytest.mark.parametrize(
+    ("tags", "position", "said"),
+    [
+        ({1: "S", 3: "E"}, (-33.85, 151.2), None),
+        ({1: "s", 3: "West", 9: "A"}, (-33.85, -151.2), None),
+        ({}, (None, None), "hemisphere"),
+        ({1: "", 3: "E"}, (None, None), "hemisphere"),
+        ({1: "S"}, (None, None), "hemisphere"),
+        ({1: "S", 3: "E", 9: "V"}, (None, None), "void"),
+    ],
+)
+def test_a_position_needs_its_hemispheres_and_a_fix(
+    locator, tmp_path, palace, tags, position, said
+):
+    exif = Image.Exif()
+    exif[0x8825] = {2: (33.0, 51.0, 0.0), 4: (151.0, 12.0, 0.0)} | tags
+    Image.open(palace).save(tmp_path / "a.jpg", exif=exif)
+    found = locator.predict(tmp_path / "a.jpg").metadata
+    assert (found.lat, found.lon) == position and (said is None or said in found.remark)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "I;16", "F"])
+def test_reducing_in_bands_gives_the_same_pixels(monkeypatch, palace, mode):
+    image = Image.open(palace).convert("L" if mode == "I;16" else "RGB").convert(mode)
+    whole = colour.reduced(image, 3)
+    monkeypatch.setattr(colour, "_BAND_PIXELS", 20_000)
+    assert whole.size == (214, 143) and colour.reduced(image, 3).tobytes() == whole.tobytes()
+
+
 def test_a_photo_is_read_however_broken_its_exif(palace):
     exif = Image.Exif()
     exif[0x0112], exif[0x8825] = 1, {1: "N", 2: (40.0, 0.0, 0.0), 3: "E", 4: (116.0, 0.0, 0.0)}
@@ -190,7 +236,7 @@ def test_a_photo_is_read_however_broken_its_exif(palace):
         data[place] = value
         with open_file(InMemory("broken", bytes(data))) as file:
             opened = open_photo(file)
-            assert opened.metadata().remark is None and sorted(opened.frames(99)[0].size) == [
+            assert opened.metadata().lat != -40 and sorted(opened.frames(99)[0].size) == [
                 54,
                 80,
             ]

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -47,6 +48,7 @@ def test_a_prior_that_overrules_the_photo_within_its_country_is_told_the_town(lo
         (["--prior", "terrain:mountian"], "Did you mean mountains"),
         (["--prior", "see:a red car"], "driving side"),
         (["--prior", "near:59,33,18,07,5km"], "ambiguous"),
+        (["--prior", "near:-33.85 N, 151.21 E"], "contradicts N"),
         (["--prior", "near:Oslo,50"], "unit"),
         (["--prior", "near:118.07,59.33,5km"], "latitude comes first"),
         (["--prior", "area:missing.geojson"], "missing.geojson"),
@@ -101,7 +103,7 @@ def test_the_pin_is_inside_a_circle_even_an_empty_one(locator, palace, lat, lon,
 
 @pytest.mark.parametrize(
     ("west", "south", "east", "north", "country"),
-    [(17, 59, 19, 60, "SE"), (131.9, -25.51, 131.91, -25.5, "AU"), (177, -19, -179, -16, "FJ")],
+    [(17, 59, 19, 60, "SE"), (131.9, -25.51, 131.91, -25.5, "AU"), (177, -19, 181, -16, "FJ")],
 )
 def test_the_pin_is_inside_a_polygon(locator, palace, tmp_path, west, south, east, north, country):
     ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
@@ -111,6 +113,60 @@ def test_the_pin_is_inside_a_polygon(locator, palace, tmp_path, west, south, eas
     answer = locator.predict(palace, priors=[f"area:{path}"])
     assert [guess.code for guess in answer.countries] == [country]
     assert south <= answer.pin.lat <= north and (answer.pin.lon - west) % 360 <= (east - west) % 360
+
+
+def area(locator, tmp_path, *rings):
+    path = tmp_path / "area.geojson"
+    path.write_text(json.dumps({"type": "MultiPolygon", "coordinates": [[one] for one in rings]}))
+    return np.isfinite(locator.understand([f"area:{path}"]).limits)
+
+
+@given(st.integers(-180, 170), st.integers(10, 360))
+def test_a_box_of_any_width_holds_what_lies_between_its_edges(
+    locator, atlas, tmp_path_factory, west, width
+):
+    east = min(west + width, 180)
+    ring = [[west, -70], [east, -70], [east, 70], [west, 70], [west, -70]]
+    expected = (atlas.lon >= west) & (atlas.lon <= east) & (abs(atlas.lat) <= 70)
+    on_seam = abs(atlas.lon) == 180
+    assert ((area(locator, tmp_path_factory.mktemp("area"), ring) == expected) | on_seam).all()
+
+
+def test_many_polygons_and_many_points_need_little_memory(locator, atlas, tmp_path):
+    turn = np.linspace(0, 2 * np.pi, 200_000)
+    circle = np.c_[10 + 8 * np.cos(turn), 50 + 8 * np.sin(turn)].round(6).tolist()
+    specks = [[[x, -80], [x + 0.01, -80], [x, -80.01]] for x in np.linspace(0, 99, 5000).tolist()]
+    tracemalloc.start()
+    inside = area(locator, tmp_path, circle, *specks)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (inside != (np.hypot(atlas.lon - 10, atlas.lat - 50) < 8)).sum() < 3 and peak < 100e6
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[" * 100_000, "nested"),
+        ('{"type": "Feature", "geometry":' * 500 + "null" + "}" * 500, "nested"),
+        ("[" + "[1,2]," * 3_000_000, "limit of 3,000,000 points"),
+        ('{"type": "Polygon", "coordinates": [[[1, 2], [3]]]}', "not valid GeoJSON"),
+        (
+            '{"type": "Polygon", "coordinates": [[[170,0], [175,-9], [-175,-5], [-170,0], '
+            "[-175,9], [175,1], [172,20], [170,0]]]}",
+            "180th meridian",
+        ),
+    ],
+    ids=["lists", "features", "points", "ragged", "uncut"],
+)
+def test_a_senseless_area_is_refused_in_words(locator, tmp_path, text, said):
+    (tmp_path / "area.json").write_text(text)
+    with pytest.raises(PriorError, match=said):
+        locator.understand([f"area:{tmp_path / 'area.json'}"])
+
+
+@pytest.mark.parametrize("typed", ["-33.85 S, 151.21 E", "33.85S 151.21E", "−33.85°S, +151.21°E"])
+def test_a_sign_and_a_letter_say_the_same_once(locator, typed):
+    assert set(shares(locator, f"near:{typed}")) == {"AU"}
 
 
 def test_a_file_without_a_polygon_is_refused(locator, tmp_path):

@@ -95,7 +95,29 @@ def test_clearing_the_cache_touches_nothing_of_the_users(cli, home, palace, tmp_
     cli("predict", palace)
     (home / "cache" / "compiled").unlink()  # Other tests share what it links to.
     (model := home / "cache" / "my-model").mkdir()
-    assert "photos 0.0" in cli("cache").words
+    [stored] = home.glob("cache/embeddings/photos-*.sqlite")
+    with stored.open("r+b") as file:
+        file.truncate(2_500_000)
+    assert "photos 2.5" in cli("cache").words
     assert list(home.glob("cache/embeddings/photos-*")) and cli("cache", "clear").code == 0
-    assert not list(home.glob("cache/embeddings/*"))
+    assert not list(home.glob("cache/embeddings/*")) and "photos 0.0" in cli("cache").words
     assert model.exists() and "mine" in cli("clues", "list").out
+
+
+def test_huge_pictures_are_decoded_one_at_a_time(folder, tmp_path):
+    (huge := tmp_path / "huge").mkdir()
+    make = "from PIL import Image; import sys; Image.new('LA', (15_000, 10_000)).save(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", make, huge / "0.png"], check=True)
+    for number in range(1, 4):
+        os.link(huge / "0.png", huge / f"{number}.png")
+    # Through a small parent, because a child's peak memory starts at its parent's.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", measure, *COMMAND, huge, "--no-cache"], capture_output=True
+    )
+    *answers, peak = done.stdout.splitlines()
+    one_picture = 600e6 / (1 if sys.platform == "darwin" else 1024)
+    assert len(answers) == 4 and int(peak) < 1.9 * one_picture

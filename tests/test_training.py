@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import huggingface_hub
@@ -11,41 +12,19 @@ import numpy as np
 import pytest
 import tiny_models
 import torch
-from PIL import Image
+from conftest import COLOURS
 from safetensors.numpy import load_file
 from torch.nn import functional
 
 import geoclue
+from geoclue.locating.together import Blend
+from geoclue.locating.trained import ModelReader
 from geoclue.models import release
 from geoclue.models.network import G3
 from geoclue.models.stored import TrainedModel
 from geoclue.training import loop
 from geoclue.training.recipes import PAPER
 from geoclue_encoders import open_clip_models
-
-COLOURS = {"Sweden": (40, 60, 220), "Kenya": (220, 60, 40), "Brazil": (40, 200, 60)}
-GUIDE = """Swedish lakes are a deep blue colour.
-Red soil lines the roads of Kenya.
-Dense green forest covers much of Brazil.
-Wooden houses in Sweden have white corners.
-"""
-
-
-@pytest.fixture(scope="module")
-def toy(tmp_path_factory):
-    """A data set in which each country has a colour, a guide, and a tiny random encoder."""
-    folder, random = tmp_path_factory.mktemp("toy"), np.random.default_rng(0)
-    for country, colour in COLOURS.items():
-        (folder / "photos" / country).mkdir(parents=True)
-        for number in range(60):
-            pixels = np.clip(random.normal(colour, 50, (6, 6, 3)), 0, 255).astype(np.uint8)
-            Image.fromarray(pixels).resize((64, 64)).save(
-                folder / "photos" / country / f"{number}.png"
-            )
-    (folder / "guide.txt").write_text(GUIDE)
-    (folder / "encoder").mkdir()
-    tiny_models.save_streetclip(folder / "encoder")
-    return folder
 
 
 @pytest.fixture(autouse=True)
@@ -162,10 +141,17 @@ def test_a_broken_photo_is_listed_and_a_broken_model_named(cli, toy, tmp_path):
     run = cli(command[0], photos, *command[2:])
     assert run.code == 0 and "1.png: the file is empty" in run.err
     ask = ["predict", photos / "Kenya" / "0.png", "--model", tmp_path / "model"]
+    whole = (path := tmp_path / "model" / "model.safetensors").read_bytes()
+    path.write_bytes(whole[:-400] + bytes(400))
+    assert "is damaged" in cli(*ask).err
+    path.write_bytes(whole)
     described = tmp_path / "model" / "geoclue-model.json"
     stored = json.loads(described.read_text())
     other = [stored["inputs"][0] | {"revision": "other", "probe": [1.0] + [0.0] * 47}]
     for change, said in (({"format": 2}, "upgrade"), ({"shares": []}, "damaged"),
+                         ({"inputs": []}, "damaged"), ({"shares": [0, 1, "a"]}, "damaged"),
+                         ({"facts": None}, "damaged"), ({"clues": []}, "damaged"),
+                         ({"inputs": stored["inputs"] * 2}, "damaged"),
                          ({"inputs": other}, "other weights")):  # fmt: skip
         described.write_text(json.dumps(stored | change))
         assert said in cli(*ask).err
@@ -223,11 +209,72 @@ def test_the_default_learns_real_streets_and_does_not_claim_other_countries(
     (tmp_path / "streets.csv").write_text("\n".join(["image,country,split", *rows]))
     done = geoclue.train(geoclue.read_dataset(tmp_path / "streets.csv"), tmp_path / "model")
     assert done.val_top[0] >= 80
-    answer = geoclue.Locator(model=done.folder).predict(palace)
-    assert answer.countries[0].code == "CN" and any("knows only" in w for w in answer.warnings)
+    with_model = geoclue.Locator(model=done.folder)
+    answer = with_model.predict(palace)
+    assert answer.countries[0].code == "CN" and any("unlike those" in w for w in answer.warnings)
+    others = geoclue.read_dataset(data / "heritage").photos[::10]
+    others += geoclue.read_dataset(data / "street-world", "val").photos[::15]
+    plain = geoclue.Locator("siglip2-layers").predict_many([photo.file for photo in others])
+    sure = {one.file: one.countries[0] for one in plain if one.countries[0].probability >= 0.9}
+    kept = [one.countries[0].code == sure[one.file].code for one in with_model.predict_many(sure)]
+    assert len(kept) >= 10 and all(kept)
+    val = [one for n, one in enumerate(chosen) if not n % 3]
+    answers = with_model.predict_many([one.file for one in val])
+    assert (
+        np.mean([a.countries[0].code == p.country for a, p in zip(answers, val, strict=True)]) > 0.7
+    )
 
 
-def test_calibrating_a_model_leaves_out_what_it_trained_on(cli, toy, tmp_path):
+def test_a_model_earns_its_say_on_many_val_photos_that_it_gets_right():
+    def earned(photos, right):
+        facts = {"val_photos": photos, "val_top": [right]}
+        return TrainedModel([], ["SE", "NO"], [0.5, 0.5], None, None, facts).earned
+
+    assert earned(1000, 50) == 0 < earned(4, 100) < 0.4 < earned(40, 90) < 0.95 < earned(1000, 60)
+
+
+def test_a_models_folder_does_not_depend_on_its_photos_names_or_positions(cli, toy, tmp_path):
+    for run in ("a", "b"):
+        (folder := tmp_path / run / "set").mkdir(parents=True)
+        rows = ["image,country,lat,lon,split,group"]
+        for (country, spot), n in product(
+            {"Sweden": (60, 15), "Kenya": (0, 37)}.items(), range(20)
+        ):
+            name, lat = f"{run}{country}{n}.png", spot[0] + n / (50 + ord(run))
+            shutil.copy(toy / "photos" / country / f"{n}.png", folder / name)
+            rows.append(f"{name},{country},{lat},{spot[1]},{'train' if n > 4 else 'val'},{name}")
+        (folder / "labels.csv").write_text("\n".join(rows))
+        cli("train", folder, *training(toy, tmp_path / run / "model")[2:])
+    a, b = ({p.name: p.read_bytes() for p in (tmp_path / r / "model").iterdir()} for r in "ab")
+    assert len(a) == 3 and a == b
+
+
+def test_a_model_that_cannot_be_put_in_place_is_kept(cli, toy, tmp_path, monkeypatch):
+    cli(*training(toy, tmp_path / "model"))
+    move = Path.replace
+
+    def refuse(draft, target):
+        if target.parent.name == "model" and target.parent.parent == tmp_path:
+            raise PermissionError(13, "Permission denied")
+        return move(draft, target)
+
+    monkeypatch.setattr(Path, "replace", refuse)
+    run = cli(*training(toy, tmp_path / "model", "--overwrite", "--seed", 1))
+    assert (
+        run.code == 1 and TrainedModel.load(Path(run.err.split()[-1])).facts["recipe"]["seed"] == 1
+    )
+
+
+def test_encoders_may_keep_different_numbers_of_frames(cli, toy, tmp_path, atlas):
+    cli(*training(toy, tmp_path / "model"))
+    model, flat = TrainedModel.load(tmp_path / "model"), np.zeros(len(atlas), np.float32)
+    reader = ModelReader(model, atlas, geoclue.Calibration("", {}), False, False)
+    frames = np.random.default_rng(0).normal(size=(3, 48)).astype(np.float32)
+    two, three = (reader.read([frames], Blend(np.full(n, 1 / n), 1.0), flat, flat) for n in (2, 3))
+    assert two.log_ratios == pytest.approx(three.log_ratios) and three.log_ratios.any()
+
+
+def test_calibrating_a_model_leaves_out_what_it_trained_on(cli, toy, tmp_path, home):
     rows = [
         f"{toy / 'photos' / country / f'{n}.png'},{country},{'train' if n < 20 else 'val'}"
         for country in COLOURS
@@ -235,9 +282,12 @@ def test_calibrating_a_model_leaves_out_what_it_trained_on(cli, toy, tmp_path):
     ]
     (labels := tmp_path / "toy.csv").write_text("\n".join(["image,country,split", *rows]))
     cli("train", labels, *training(toy, tmp_path / "model")[2:])
-    run = cli("calibrate", labels, "--model", tmp_path / "model")
-    assert "Leaving out 60 photos" in run.err and "Fitted on 120" in run.out
-    answer = geoclue.Locator(model=tmp_path / "model").predict(toy / "photos" / "Kenya" / "50.png")
+    for _ in ("by the trainer's own list", "as on another machine"):
+        run = cli("calibrate", labels, "--model", tmp_path / "model")
+        assert "Leaving out 60 photos" in run.err and "Fitted on 120" in run.out
+        shutil.rmtree(home / "data" / "trained-on", ignore_errors=True)
+    locator = geoclue.Locator(model=tmp_path / "model", calibration="toy")
+    answer = locator.predict(toy / "photos" / "Kenya" / "50.png")
     assert answer.calibrated and answer.countries[0].code == "KE"
 
 

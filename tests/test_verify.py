@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import pytest
 from PIL import Image
+
+from geoclue import Locator
 
 
 def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, palace):
@@ -10,8 +14,23 @@ def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, pal
         == {record["verdict"]}
         == {"supported"}
     )
-    assert all(clue["moved_answer"] for clue in record["clues"])
     assert "not proof" in cli("verify", palace, "--claim", "Beijing").words
+
+
+def test_a_verdict_shows_only_the_clues_that_moved_it(locator, palace, tmp_path):
+    shipped = locator.calibration
+    for weight, expected in ((0, set()), (60, {True})):
+        weights = {scene: own | {"clues: guide": weight} for scene, own in shipped.weights.items()}
+        path = replace(shipped, weights=weights).save(tmp_path / "weighted.json")
+        weighing = Locator(calibration=path)
+        assert weighing.predict(palace).clues
+        assert {clue.moved_answer for clue in weighing.verify(palace, "China").clues} == expected
+
+
+def test_a_second_claim_does_not_replace_the_first(cli, palace):
+    run = cli("verify", palace, "--claim", "Oslo", "--claim=Beijing")
+    assert run.code == 2 and "--claim takes one value" in run.err and not run.out
+    assert cli("predict", palace, "--crop", "0,0,99,99", "--crop", "0,0,50,50").code == 2
 
 
 def test_a_false_claim_is_unlikely_and_names_the_alternative(locator, palace):

@@ -21,13 +21,13 @@ _TOWER = {
 _OPEN_CLIP_TEXT = {"context_length": 32, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 1}
 
 
-def snapshot(hub_cache, repo):
+def snapshot(hub_cache, repo, commit=COMMIT):
     """Where a download of `repo` would have put its files."""
     folder = hub_cache / f"models--{repo.replace('/', '--')}"
-    (folder / "snapshots" / COMMIT).mkdir(parents=True)
+    (folder / "snapshots" / commit).mkdir(parents=True)
     (folder / "refs").mkdir()
-    (folder / "refs" / "main").write_text(COMMIT)
-    return folder / "snapshots" / COMMIT
+    (folder / "refs" / "main").write_text(commit)
+    return folder / "snapshots" / commit
 
 
 def save_clip_tokenizer(folder):

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from geoclue import storage, tables
-from geoclue.atlas import names
+from geoclue.atlas import names, positions
 from geoclue.atlas.borders import countries_at
 from geoclue.atlas.places import Atlas, Kind, load_atlas
 from geoclue.errors import DataError
 
 _COLUMNS = {
     "name": ("name", "city", "place", "town", "label", "location"),
-    "latitude": tables.LATITUDE,
-    "longitude": tables.LONGITUDE,
-    "country": ("iso2", "country_code", "iso3", "country"),
-    "region": ("admin_name", "region", "state"),
+    **positions.COLUMNS,
+    "country": ("iso2", "country_code", "iso3", *tables.COUNTRY_HEADERS),
+    "region": ("admin_name", "region", "state", "province", "state_province", "admin1"),
 }
 
 
@@ -27,9 +26,18 @@ def read_places(path: Path) -> Atlas:
     if not rows:
         raise DataError(f"{path} lists no places.")
     shipped = load_atlas()
-    lat, lon = np.array([row.position() or _look_up(row) for row in rows]).T
-    stated = [_country(row) for row in rows]
-    codes = np.array([s or found for s, found in zip(stated, countries_at(lat, lon), strict=True)])
+    positions.refuse_unread(rows)
+    positions.refuse_misread(rows)
+    given = [(row, positions.position_of(row), _country(row)) for row in rows]
+    positions.refuse_contradicted([(row, spot, code) for row, spot, code in given if spot])
+    if not all(spot for _, spot, _ in given):
+        _refuse_unread_areas(rows)
+    lat, lon = np.array([spot or _look_up(row) for row, spot, _ in given]).T
+    found = countries_at(lat, lon)
+    for (row, spot, stated), code in zip(given, found, strict=True):
+        if spot and stated and (slip := positions.slip_in(spot, stated, code)):
+            raise row.error(slip)
+    codes = np.array([stated or code for (_, _, stated), code in zip(given, found, strict=True)])
     nearest = np.zeros(len(rows), np.intp)
     for code in np.unique(codes):
         nearest[codes == code] = shipped.nearest_each(lat[codes == code], lon[codes == code], code)
@@ -47,6 +55,21 @@ def _country(row: tables.Row) -> str | None:
     if not row.cells["name"]:
         raise row.error("the place has no name.")
     return names.find_country(row.cells["country"]) if row.cells["country"] else None
+
+
+def _refuse_unread_areas(rows: list[tables.Row]) -> None:
+    """A name is looked up with its region and country, or Paris, Texas would land in France."""
+
+    def is_area(cell: str) -> bool:
+        found = names.find_places(cell)[:3]
+        return any(named.level == level for named in found for level in missing)
+
+    missing = [level for level in ("country", "region") if not any(r.cells[level] for r in rows)]
+    if found := tables.unread_columns(rows, is_area):
+        raise DataError(
+            f"In {rows[0].path}, the column {found[0]!r} seems to say where each place lies. Head "
+            f"it {' or '.join(missing)}, or remove it."
+        )
 
 
 def _look_up(row: tables.Row) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import typer
 
 import geoclue
 from geoclue.cli import console, options
-from geoclue.reports.layout import columns, wrapped
+from geoclue.reports.layout import columns, plain, wrapped
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -14,7 +14,7 @@ app = typer.Typer(
 )
 
 
-@app.command("import")
+@app.command("import", cls=options.Command)
 def import_(
     source: Annotated[
         str,
@@ -74,16 +74,20 @@ def list_() -> None:
     Example:
       geoclue clues list
     """
-    from geoclue.clues.importing import available, open_clues
+    from geoclue.clues.importing import open_available
 
     rows = [("Name", "Clues", "Countries")]
-    for clue_set in map(open_clues, available()):
+    for clue_set in open_available():
+        if isinstance(clue_set, geoclue.Failure):
+            console.say(plain(clue_set.error))
+            rows.append((clue_set.file, "unreadable", ""))
+            continue
         countries = {code for clue in clue_set.clues for code in clue.countries}
         rows.append((clue_set.label, f"{len(clue_set.clues):,}", str(len(countries))))
     console.write([columns(rows), "\n"])
 
 
-@app.command()
+@app.command(cls=options.Command)
 def search(
     words: Annotated[list[str], typer.Argument(help="Words, a cue type or a country.")],
     clues: Annotated[
@@ -106,7 +110,7 @@ def search(
         console.write([wrapped(clue.text, "- "), "\n", wrapped(about, "  ", "bright_black"), "\n"])
 
 
-@app.command()
+@app.command(cls=options.Command)
 def remove(name: Annotated[str, typer.Argument(help="An imported set.")]) -> None:
     """Delete an imported clue set.
 

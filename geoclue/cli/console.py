@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import sys
 import time
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from geoclue.errors import UsageError
 from geoclue.progress import Advance, Listener
 from geoclue.reports.layout import plain
 
@@ -114,26 +112,6 @@ def write(pieces: Iterable[str], output: Path | None = None) -> None:
         return
     from geoclue.storage import replacing
 
-    with replacing(output) as draft, draft.open("w", encoding="utf-8") as file:
+    with replacing(output, is_result=True) as draft, draft.open("w", encoding="utf-8") as file:
         for piece in pieces:
             typer.echo(piece, file, nl=False, color=False)
-
-
-def require_writable(**files: Path | None) -> None:
-    """By option. Checked before the work, which may take hours."""
-    named = {f"--{option}": path for option, path in files.items() if path}
-    if len({path.resolve() for path in named.values()}) < len(named):
-        raise UsageError(f"{' and '.join(named)} need different files.")
-    for option, path in named.items():
-        if path.is_dir():
-            raise UsageError(f"{option} needs a file name, and {path} is a folder.")
-        if path.is_file():
-            with path.open("rb") as file:
-                # `--output *.jpg`, with the file name forgotten, would destroy the first photo.
-                if b"\0" in file.read(4096):
-                    raise UsageError(f"{path} is not a text file, so {option} will not replace it.")
-        if option == "--report" and path.suffix.lower() not in (".html", ".htm"):
-            raise UsageError(f"--report needs a name that ends in .html, not {path}.")
-        there = next(one for one in [path, *path.resolve().parents] if one.exists())
-        if not os.access(there, os.W_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(there))

@@ -1,13 +1,14 @@
 """`geoclue data cut|stats`."""
 
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import geoclue
-from geoclue.cli import console, options
+from geoclue.cli import console, options, outputs
 from geoclue.reports.layout import plain
 
 app = typer.Typer(
@@ -16,7 +17,7 @@ app = typer.Typer(
 )
 
 
-@app.command()
+@app.command(cls=options.Command)
 def cut(
     panoramas: Annotated[Path, typer.Argument(help="A panorama, a folder of them, or a data set.")],
     out: Annotated[
@@ -45,7 +46,7 @@ def cut(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=options.Command)
 def stats(
     dataset: options.Dataset = Path(),
     split: options.Split = None,
@@ -66,8 +67,10 @@ def stats(
     from geoclue.reports import datasets, formats
     from geoclue.training.statistics import describe_dataset
 
-    console.require_writable(report=report)
-    found = describe_dataset(geoclue.read_dataset(dataset, split), clues or ["guide"], segmenter)
+    read = geoclue.read_dataset(dataset, split)
+    inputs = chain(read.files, outputs.named_by([*(clues or ()), segmenter]))
+    outputs.require_writable(inputs, report=report)
+    found = describe_dataset(read, clues or ["guide"], segmenter)
     for failure in found.unusable:
         console.say(plain(f"Cannot be used: {failure.file}: {failure.error}"))
     if form == "json":

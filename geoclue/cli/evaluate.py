@@ -1,11 +1,12 @@
 """`geoclue eval`."""
 
+from itertools import chain
 from typing import Annotated, Literal
 
 import typer
 
 import geoclue
-from geoclue.cli import console, options
+from geoclue.cli import console, options, outputs
 from geoclue.cli.options import ModelOptions, grouped
 
 
@@ -40,8 +41,8 @@ def evaluate(
     """
     from geoclue.reports import figures, formats
 
-    console.require_writable(report=report)
     read = geoclue.read_dataset(dataset, split)
+    outputs.require_writable(chain(read.files, model.inputs()), report=report)
     evaluation = geoclue.evaluate(
         model.locator(), read, method, simulate, together=together, thorough=thorough
     )

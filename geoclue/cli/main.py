@@ -22,6 +22,7 @@ from geoclue.cli import (
     predict,
     train,
 )
+from geoclue.cli.options import Command
 from geoclue.errors import GeoclueError, UsageError
 
 app = typer.Typer(
@@ -30,17 +31,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(predict.predict)
-app.command()(predict.verify)
-app.command("eval")(evaluate.evaluate)
-app.command()(calibrate.calibrate)
-app.command()(train.train)
-app.command()(train.ablate)
+app.command(cls=Command)(predict.predict)
+app.command(cls=Command)(predict.verify)
+app.command("eval", cls=Command)(evaluate.evaluate)
+app.command(cls=Command)(calibrate.calibrate)
+app.command(cls=Command)(train.train)
+app.command(cls=Command)(train.ablate)
 app.add_typer(clues.app, name="clues")
 app.add_typer(data.app, name="data")
-app.command()(listings.plugins)
-app.command()(listings.models)
-app.command()(cache.cache)
+app.command(cls=Command)(listings.plugins)
+app.command(cls=Command)(listings.models)
+app.command(cls=Command)(cache.cache)
 
 
 def _show_version(wanted: bool) -> None:

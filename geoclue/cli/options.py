@@ -1,15 +1,17 @@
 """Options that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 import geoclue
+from geoclue.cli import outputs
 
 Encoder = Annotated[
     str | None,
@@ -39,6 +41,14 @@ Clues = Annotated[
 Places = Annotated[
     Path | None,
     Option("--places", metavar="FILE", help="A CSV of candidate places to use, not the atlas."),
+]
+Calibration = Annotated[
+    str | None,
+    Option(
+        "--calibration",
+        metavar="NAME|FILE",
+        help="One that `geoclue calibrate` fitted, for photos like those it was fitted on.",
+    ),
 ]
 Device = Annotated[
     Literal["auto", "cpu", "cuda", "mps"],
@@ -115,8 +125,13 @@ class ModelOptions:
     model: Model = None
     clues: Clues = None
     places: Places = None
+    calibration: Calibration = None
     device: Device = "auto"
     no_cache: NoCache = False
+
+    def inputs(self) -> Iterator[Path]:
+        given = [self.encoder, self.model, self.places, self.calibration, *(self.clues or ())]
+        return outputs.named_by(given)
 
     def locator(self) -> "geoclue.Locator":
         return geoclue.Locator(
@@ -124,9 +139,23 @@ class ModelOptions:
             model=self.model,
             clues=self.clues,
             places=self.places,
+            calibration=self.calibration,
             device=self.device,
             cache=not self.no_cache,
         )
+
+
+class Command(TyperCommand):
+    """Refuses an option that is given twice, where typer would drop the first without a word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = [] if ctx.resilient_parsing else self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            if given.count(option) > 1 and not (
+                option.multiple or getattr(option, "is_flag", False)
+            ):
+                raise geoclue.UsageError(f"{option.opts[0]} takes one value; give it only once.")
+        return super().parse_args(ctx, args)
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:

@@ -6,14 +6,16 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import geoclue
-from geoclue.cli import console, options
+from geoclue.cli import console, options, outputs
 from geoclue.cli.options import ModelOptions, grouped
+from geoclue.errors import ResultKeptError
 
 if TYPE_CHECKING:
     from geoclue import Answer, Failure
@@ -37,7 +39,7 @@ class Question:
 
 
 @grouped
-def predict(question: Question, model: ModelOptions) -> None:
+def predict(context: typer.Context, question: Question, model: ModelOptions) -> None:
     """Say where photos were taken.
 
     \b
@@ -45,11 +47,12 @@ def predict(question: Question, model: ModelOptions) -> None:
       geoclue predict photo.jpg --prior Sweden --report photo.html
       geoclue predict holiday/ --output places.csv
     """
-    _answer(question, model, claim=None)
+    _answer(context, question, model, claim=None)
 
 
 @grouped
 def verify(
+    context: typer.Context,
     claim: Annotated[
         str, typer.Option("--claim", metavar="PLACE", help="A country, region, town or sight.")
     ],
@@ -62,17 +65,22 @@ def verify(
     Example:
       geoclue verify photo.jpg --claim Kharkiv
     """
-    _answer(question, model, claim)
+    _answer(context, question, model, claim)
 
 
-def _answer(question: Question, model: ModelOptions, claim: str | None) -> None:
+def _answer(
+    context: typer.Context, question: Question, model: ModelOptions, claim: str | None
+) -> None:
     from geoclue.reports.formats import FORMATS
 
     if not question.photos:
         call = shlex.join(["geoclue", *sys.argv[1:], "photo.jpg"])
         raise geoclue.UsageError(f"Name a photo or a folder, like this: {call}")
     output, page = question.output, question.report
-    console.require_writable(output=output, report=page)
+    priors = outputs.named_by([*(question.prior or ()), *(question.exclude or ())])
+    inputs = chain(model.inputs(), priors, outputs.in_photo_folders(question.photos))
+    outputs.require_writable(inputs, output=output, report=page)
+    write = FORMATS[_format(context, question)]
     if question.highlight and not page:
         raise geoclue.UsageError("--highlight marks the photo in a report; add --report FILE.html.")
     piped = _read_stdin() if _STDIN in question.photos else _STDIN
@@ -89,13 +97,31 @@ def _answer(question: Question, model: ModelOptions, claim: str | None) -> None:
         report=report,
     )
     failures: list[Failure] = []
-    named = output.suffix[1:].lower() if output else ""
-    write = FORMATS[question.form or (named if named in FORMATS else "table")]
-    console.write(write(_watched(results, failures, output)), output)
+    try:
+        console.write(write(_watched(results, failures, output)), output)
+    except ResultKeptError as error:  # The report must not be lost with it.
+        console.complain(str(error))
+        failures.append(geoclue.Failure(str(output), str(error)))
     if page and report:
         report.save(page)
     if failures:
         raise typer.Exit(1)
+
+
+def _format(context: typer.Context, question: Question) -> str:
+    """What was typed counts first, then the output's ending, and then the config."""
+    from geoclue.reports.formats import ENDINGS
+
+    source = context.get_parameter_source("form")
+    ending = question.output.suffix.lower() if question.output else ""
+    if not ending or (source and source.name == "COMMANDLINE"):
+        return question.form or "table"
+    if ending not in ENDINGS:
+        raise geoclue.UsageError(
+            f"geoclue writes no {ending} files. End the name in one of {', '.join(ENDINGS)}, or "
+            "say what to write with --format."
+        )
+    return ENDINGS[ending]
 
 
 def _read_stdin() -> geoclue.InMemory:

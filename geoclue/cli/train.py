@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import geoclue
-from geoclue.cli import console, options
+from geoclue.cli import console, options, outputs
 from geoclue.cli.options import grouped
 from geoclue.reports.layout import plain, wrapped
 
@@ -63,10 +63,15 @@ def train(
       geoclue train my-photos --out my-model
       torchrun --nproc-per-node 2 -m geoclue train my-photos --recipe paper
     """
+    from geoclue.models.stored import FILES
+
     dataset = geoclue.read_dataset(shared.dataset)
+    out = out or Path(f"{dataset.name}-model")
+    inputs = outputs.named_by([*(shared.encoder or ()), *(shared.clues or ())])
+    outputs.refuse_inputs(inputs, [("--out", out / name) for name in FILES])
     done = geoclue.train(
         dataset,
-        out or Path(f"{dataset.name}-model"),
+        out,
         recipe=recipe,
         clue_encoder=clue_encoder,
         seed=seed,

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -26,9 +25,11 @@ _SHARPNESS = 60  # How much a country's best-matching clues outweigh its others.
 class ClueBook:
     """Without ready-made `vectors`, a country's clues are embedded when first asked for."""
 
-    def __init__(self, clue_set: ClueSet, towers: Towers, vectors: Floats | None = None) -> None:
+    def __init__(
+        self, source: str, clue_set: ClueSet, towers: Towers, vectors: Floats | None = None
+    ) -> None:
         self.clue_set, self._towers, self._vectors = clue_set, towers, vectors
-        self.evidence_name = f"clues: {clue_set.name}"
+        self.evidence_name = f"clues: {source}"
         self._by_country: dict[str, tuple[Ints, Floats]] = {}
 
     @cached_property
@@ -87,36 +88,31 @@ class ClueBook:
 def open_book(source: str, towers: Towers) -> ClueBook:
     spec = registry.installed().clue_sources.specs.get(source)
     if spec is None or spec.revision is None:
-        return ClueBook(open_clues(source), towers)
+        return ClueBook(source, open_clues(source), towers)
     revision = _revision(source, towers)
-    if path := towers.encoder.shipped_file(shipped_name(source)):
-        with np.load(path) as file:
-            if file["revision"] == revision:  # Not once someone has edited the source.
-                clue_set = library.from_json(file["clues"].tobytes())
-                return ClueBook(
-                    clue_set, towers, unit(file["codes"].astype(np.float32) * file["steps"])
-                )
+    # Not once someone has edited the source.
+    if file := towers.encoder.bundle.arrays(shipped_name(source), revision):
+        vectors = unit(file["codes"].astype(np.float32) * file["steps"])
+        return ClueBook(source, library.from_json(file["clues"].tobytes()), towers, vectors)
     text = storage.remembered(("clues", revision), lambda: library.to_json(open_clues(source)))
-    return ClueBook(library.from_json(text.encode()), towers)
+    return ClueBook(source, library.from_json(text.encode()), towers)
 
 
 def shipped_name(source: str) -> str:
     return f"clues-{source}.npz"
 
 
-def write_shipped(source: str, towers: Towers, path: Path) -> None:
+def write_shipped(source: str, towers: Towers) -> None:
     """Tag and embed a built-in source, for an encoder to ship."""
     clue_set = open_clues(source)
-    vectors = ClueBook(clue_set, towers).embed_all()
+    vectors = ClueBook(source, clue_set, towers).embed_all()
     steps = np.abs(vectors).max(axis=0) / 127
-    with storage.replacing(path) as draft:
-        np.savez(
-            draft,
-            revision=_revision(source, towers),
-            clues=np.frombuffer(library.to_json(clue_set).encode(), np.uint8),
-            codes=np.round(vectors / steps).astype(np.int8),
-            steps=steps,
-        )
+    arrays = {
+        "clues": np.frombuffer(library.to_json(clue_set).encode(), np.uint8),
+        "codes": np.round(vectors / steps).astype(np.int8),
+        "steps": steps,
+    }
+    towers.encoder.bundle.write(shipped_name(source), arrays, _revision(source, towers))
 
 
 def _revision(source: str, towers: Towers) -> str:

@@ -1,7 +1,9 @@
 """One sentence that says what can be seen where."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from geoclue.atlas.places import load_atlas
 from geoclue.storage import fingerprint
 
 # In log-odds between two countries. Less than this, and clues did not move the answer.
@@ -30,6 +32,19 @@ class ClueSet:
     name: str
     clues: list[Clue]
     model_written: bool = False
+
+    @classmethod
+    def from_record(cls, record: Any) -> "ClueSet":
+        """Raises `ValueError`, `TypeError` or `KeyError` for a damaged one."""
+        clues = [Clue(**clue) for clue in record["clues"]]
+        texts = [
+            record["name"],
+            *(t for c in clues for t in (c.text, c.cue, c.description, c.origin)),
+        ]
+        codes = {code for clue in clues for code in clue.countries}
+        if {type(text) for text in texts} != {str} or codes - set(load_atlas().country_number):
+            raise ValueError("a clue's text or countries make no sense")
+        return cls(record["name"], clues, record["model_written"])
 
     @property
     def label(self) -> str:

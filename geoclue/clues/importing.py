@@ -1,7 +1,7 @@
 """Reads a clue source through the pipeline, and adds its clues to the user's library."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from geoclue import progress, registry
 from geoclue.clues import library
 from geoclue.clues.clue import Clue, ClueSet
-from geoclue.errors import DataError, GeoclueError, PluginError, UsageError
+from geoclue.errors import DataError, Failure, GeoclueError, PluginError, UsageError
 from geoclue.hookspecs import ClueRequest, ClueSourceSpec
 
 NO_CLUES = "none"
@@ -61,12 +61,27 @@ def open_clues(source: str) -> ClueSet:
     if library.has(source):
         return library.load(source)
     spec, request = _parse(source, {})
-    return ClueSet(spec.name, _read(spec, request)[0], spec.model_written)
+    name = Path(request.location).name if request.location else ""
+    name = name if spec.name == FILE_SOURCE else f"{spec.name}:{name}".rstrip(":")
+    return ClueSet(name or spec.name, _read(spec, request)[0], spec.model_written)
 
 
-def available() -> list[str]:
-    """The sets that can be opened by name alone."""
-    return [*_built_in(), *library.names()]
+def identity_of(source: str) -> str:
+    """One spelling for each source, which holds in any working folder."""
+    if library.has(source):
+        return source.lower()
+    spec, request = _parse(source, {})
+    path = Path(request.location or "").expanduser()
+    return f"{spec.name}:{path.resolve()}" if request.location and path.exists() else source
+
+
+def open_available() -> Iterator[ClueSet | Failure]:
+    """Every set that can be opened by name alone. A damaged one costs only itself."""
+    for name in (*_built_in(), *library.names()):
+        try:
+            yield open_clues(name)
+        except GeoclueError as error:
+            yield Failure(name, str(error))
 
 
 def _built_in() -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from geoclue import storage
-from geoclue.clues.clue import Clue, ClueSet
+from geoclue.clues.clue import ClueSet
 from geoclue.errors import DataError, UsageError
 
 FORMAT = 1
@@ -36,12 +36,15 @@ def load(name: str) -> ClueSet:
     path = path_of(name)
     try:
         return from_json(path.read_bytes())
-    except (ValueError, TypeError, KeyError) as error:
-        raise DataError(f"{path} cannot be read ({error}).") from error
+    except (ValueError, TypeError, KeyError, OSError, RecursionError) as error:
+        raise DataError(
+            f"The clue set {name} cannot be read ({path}: {error}). Restore that file, or run "
+            f"`geoclue clues remove {name}` and import it again."
+        ) from error
 
 
 def save(clue_set: ClueSet) -> None:
-    with storage.replacing(path_of(clue_set.name)) as draft:
+    with storage.replacing(path_of(clue_set.name), is_result=True) as draft:
         draft.write_text(to_json(clue_set))
 
 
@@ -60,5 +63,4 @@ def from_json(text: bytes) -> ClueSet:
     stored: dict[str, Any] = json.loads(text)
     if stored["format"] != FORMAT:
         raise ValueError(f"format {stored['format']} needs a newer geoclue")
-    clues = [Clue(**clue) for clue in stored["clues"]]
-    return ClueSet(stored["name"], clues, stored["model_written"])
+    return ClueSet.from_record(stored)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from geoclue import progress
 from geoclue.atlas.spelling import fold
 from geoclue.clues.clue import Clue, ClueSet
-from geoclue.clues.importing import available, open_clues
+from geoclue.clues.importing import open_available, open_clues
 from geoclue.clues.mentions import find_mentions
+from geoclue.errors import Failure
 
 
 def search_clues(
@@ -17,7 +19,10 @@ def search_clues(
     for mention in reversed(named):
         query = query[: mention.start] + query[mention.end :]
     words = [word.removesuffix("s") for word in fold(query).split()]
-    for clue_set in map(open_clues, sources or available()):
+    for clue_set in map(open_clues, sources) if sources else open_available():
+        if isinstance(clue_set, Failure):
+            progress.notice(clue_set.error)
+            continue
         for clue in clue_set.clues:
             if not countries or countries & set(clue.countries):
                 text = f" {fold(clue.text)} {clue.cue}"

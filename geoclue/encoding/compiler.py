@@ -1,7 +1,6 @@
 """Turns a torch tower into the fastest onnxruntime graph that still agrees with it."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,7 +16,8 @@ from geoclue import progress
 from geoclue.arrays import Floats, unit
 from geoclue.encoding import probes, quantize, sessions
 from geoclue.encoding.encoder import Encoder
-from geoclue.encoding.loading import first_line, load_quietly, quietly
+from geoclue.encoding.loading import first_line, quietly
+from geoclue.encoding.texts import tokenize
 from geoclue.encoding.towers import Side, load_tower
 from geoclue.errors import ModelError
 
@@ -46,11 +46,15 @@ def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -
         advance(1)
         for precision in PRECISIONS:
             _save(exported.clone(), precision, scales, folder)
-            session = sessions.open_compiled(folder, alone=True)
-            found = np.stack([sessions.run(session, one) for one in checking])
-            del session  # Windows cannot overwrite a mapped file.
             embedding = slice(encoder.width if side == "image" else None)
-            cosines = np.sum(unit(found[:, embedding]) * unit(expected[:, embedding]), axis=1)
+            # One photo and a folder run different kernels on some processors.
+            cosines = np.min(
+                [
+                    np.sum(unit(found[:, embedding]) * unit(expected[:, embedding]), axis=1)
+                    for found in (_run(folder, alone, checking) for alone in (True, False))
+                ],
+                axis=0,
+            )
             # Generated inputs are the easier ones, and must not hide drift on the real ones.
             real, generated = np.split(cosines, [len(samples)])
             means = [float(part.mean()) for part in (generated, real) if part.size]
@@ -106,23 +110,25 @@ def measure_scales(exported: ir.Model, inputs: Inputs, scratch: Path) -> dict[st
     return {layer.key: np.mean(seen[layer.source], axis=0) for layer in layers}
 
 
+def _run(folder: Path, alone: bool, inputs: Inputs) -> Floats:
+    """The session ends with the call: Windows cannot overwrite a mapped file."""
+    session = sessions.open_compiled(folder, alone)
+    return np.stack([sessions.run(session, one) for one in inputs])
+
+
 def _probe_inputs(encoder: Encoder, side: Side) -> tuple[Inputs, Inputs]:
     """Inputs to measure scales on, and different ones to check the result on."""
     if side == "image":
         views = probes.generated_views(encoder.preprocessing.size, count=6, seed=0)
         return views[:4], views[4:]
-    assert encoder.text is not None
-    rows = load_quietly(encoder, partial(encoder.text.tokenize, probes.PROBE_TEXTS))
-    tokens = [np.array(ids, np.int64) for ids in rows]
+    tokens = tokenize(encoder, probes.PROBE_TEXTS)
     return [ids for index, ids in enumerate(tokens) if index % 3], tokens[::3]
 
 
 def _shipped_scales(encoder: Encoder, exported: ir.Model) -> quantize.Scales | None:
-    if (path := encoder.shipped_file(SCALES_FILE)) is None:
-        return None
-    with np.load(path) as file:
-        keys = [layer.key for layer in quantize.linear_layers(exported.graph)]
-        return {key: file[key] for key in keys} if all(key in file for key in keys) else None
+    shipped = encoder.bundle.arrays(SCALES_FILE) or {}
+    keys = [layer.key for layer in quantize.linear_layers(exported.graph)]
+    return {key: shipped[key] for key in keys} if all(key in shipped for key in keys) else None
 
 
 def _save(model: ir.Model, precision: str, scales: quantize.Scales, folder: Path) -> None:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import platform
 import shutil
+import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -13,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geoclue import storage
+from geoclue import progress, storage
 from geoclue.arrays import Floats
 from geoclue.encoding import sessions
 from geoclue.encoding.encoder import Encoder
@@ -43,8 +45,9 @@ class CompiledTower:
             / "compiled"
             / f"{encoder.key_of(side)}-{side}-{RECIPE}-{machine}"
         )
-        manifest = _read_manifest(self.folder) or self._compile(encoder, side, samples)
-        self.precision = f"{manifest['precision']}-{RECIPE}"
+        self._source = encoder, side, samples
+        self._manifest = _read_manifest(self.folder) or self._compile(damaged=None)
+        self.precision = f"{self._manifest['precision']}-{RECIPE}"
         self._sessions: dict[bool, sessions.Session] = {}
         self._opening = Lock()
 
@@ -56,27 +59,47 @@ class CompiledTower:
         return np.stack([sessions.run(self._sessions[alone], one) for one in inputs])
 
     def _open(self, alone: bool) -> sessions.Session:
-        try:
-            return sessions.open_compiled(self.folder, alone)
-        except Exception as error:  # onnxruntime's errors share no base class.
-            (self.folder / _MANIFEST).unlink(missing_ok=True)
-            raise ModelError("The compiled model was damaged; run the command again.") from error
+        if (session := self._open_if_whole(alone)) is None:
+            progress.notice("The compiled model is damaged, and is compiled again.")
+            self._manifest = self._compile(damaged=self._manifest)
+            session = self._open_if_whole(alone)
+        if session is None:
+            raise ModelError(f"The model in {self.folder} is damaged again; check that disk.")
+        return session
 
-    def _compile(
-        self, encoder: Encoder, side: Side, samples: Callable[[], Sequence[NDArray[Any]]]
-    ) -> dict[str, Any]:
+    def _open_if_whole(self, alone: bool) -> sessions.Session | None:
+        """Damaged weights run without an error. Opening keeps one core busy, so another checks."""
+        digests, folder = self._manifest["digests"], self.folder
+        try:
+            if storage.digest_of(folder / sessions.GRAPH) != digests[sessions.GRAPH]:
+                return None
+            with ThreadPoolExecutor(1) as aside:
+                found = aside.submit(
+                    lambda: {name: storage.digest_of(folder / name) for name in digests}
+                )
+                session = sessions.open_compiled(folder, alone)
+            return session if found.result() == digests else None
+        except Exception:  # onnxruntime's errors share no base class.
+            return None
+
+    def _compile(self, damaged: dict[str, Any] | None) -> dict[str, Any]:
         from filelock import FileLock
 
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder.with_suffix(".lock")):
-            if manifest := _read_manifest(self.folder):  # Another run held the lock first.
+            manifest = _read_manifest(self.folder)
+            if manifest and manifest != damaged:  # Another run held the lock first.
                 return manifest
             from geoclue.encoding.compiler import compile_tower
 
             shutil.rmtree(self.folder, ignore_errors=True)
             self.folder.mkdir()
+            encoder, side, samples = self._source
             manifest = compile_tower(encoder, side, samples(), self.folder)
-            manifest["sizes"] = {file.name: file.stat().st_size for file in self.folder.iterdir()}
+            manifest["digests"] = {
+                file.name: storage.digest_of(file) for file in self.folder.iterdir()
+            }
+            manifest["made"] = time.time()
             # The manifest appears last and at once, so no run sees a half-written model.
             with storage.replacing(self.folder / _MANIFEST) as draft:
                 draft.write_text(json.dumps(manifest))
@@ -84,10 +107,9 @@ class CompiledTower:
 
 
 def _read_manifest(folder: Path) -> dict[str, Any] | None:
-    """The record of a finished compilation whose files are all still whole."""
+    """The record of a finished compilation."""
     try:
-        manifest: dict[str, Any] = json.loads((folder / _MANIFEST).read_bytes())
-        sizes = {name: (folder / name).stat().st_size for name in manifest["sizes"]}
-    except (OSError, ValueError, KeyError):
+        manifest = dict(json.loads((folder / _MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
         return None
-    return manifest if sizes == manifest["sizes"] else None
+    return manifest if {"precision", "digests"} <= set(manifest) else None

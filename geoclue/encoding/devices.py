@@ -6,10 +6,12 @@ import platform
 import shutil
 import sys
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
 from numpy.typing import NDArray
 
+from geoclue import progress
 from geoclue.arrays import Floats
 from geoclue.encoding.encoder import Encoder
 from geoclue.errors import ModelError, UsageError
@@ -70,9 +72,9 @@ def choose_device(asked: Device, work: float) -> str:
         return "cpu"
     if asked == "auto":
         likely = _likely_gpu() if work >= _GPU_START_IN_PHOTOS_A_CORE * allowed_cores() else None
-        return likely if likely and _is_available(likely) else "cpu"
-    if not _is_available(asked):
-        raise ModelError(f"torch finds no {asked} device on this machine; use --device cpu.")
+        return _gpu_or_cpu(likely) if likely else "cpu"
+    if problem := _problem_with(asked):
+        raise ModelError(f"{problem}; use --device cpu.")
     return asked
 
 
@@ -82,7 +84,14 @@ def _likely_gpu() -> str | None:
     return "cuda" if shutil.which("nvidia-smi") else None
 
 
-def _is_available(device: str) -> bool:
-    from geoclue.encoding.gpu import is_available
+@cache  # So that the reason is given once.
+def _gpu_or_cpu(gpu: str) -> str:
+    if problem := _problem_with(gpu):
+        progress.notice(f"Going on with the CPU: {problem}.")
+    return "cpu" if problem else gpu
 
-    return is_available(device)
+
+def _problem_with(device: str) -> str | None:
+    from geoclue.encoding.gpu import problem_with
+
+    return problem_with(device)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from geoclue.storage import fingerprint
 
 if TYPE_CHECKING:
     from torch.nn import Module
+
+    from geoclue.encoding.bundle import Bundle
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Encoder:
         """Names one tower's output, which appended features change though the embedding stays."""
         return fingerprint(self.key, self.width) if self.width and side == "image" else self.key
 
-    def shipped_file(self, name: str) -> Path | None:
-        path = self.shipped / name if self.shipped else None
-        return path if path and path.is_file() else None
+    @cached_property
+    def bundle(self) -> Bundle:
+        from geoclue.encoding.bundle import Bundle  # Listing the plugins needs no numpy.
+
+        return Bundle(self.shipped)

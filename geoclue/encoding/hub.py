@@ -1,14 +1,26 @@
 """Model files from the Hugging Face Hub: the only code that uses the network."""
 
+import hashlib
 import io
 import logging
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from geoclue import progress
+from geoclue import progress, storage
 from geoclue.encoding.loading import first_line
 from geoclue.errors import ModelError
+
+TOKENIZER_FILES = (
+    "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+    "vocab.txt", "vocab.json", "merges.txt", "spiece.model", "sentencepiece.bpe.model", "spm.model",
+)  # fmt: skip
+# A tokenizer needs one of these. Without any, transformers gives every text the same tokens.
+_VOCABULARIES = (
+    "tokenizer.json", "vocab.txt", "merges.txt", "spiece.model", "sentencepiece.bpe.model",
+    "spm.model",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -45,20 +57,32 @@ class HubFiles:
     def fetch(self) -> Path:
         """The folder that holds the files, downloading them if this is their first use."""
         try:
-            return self.local_folder() or self._download()
+            folder = self.local_folder()
+            return folder if folder and self._is_whole(folder) else self._download()
         except ModelError:
             raise
         except Exception as error:  # The client lets its HTTP library's many errors through.
             raise ModelError(self._explain(error)) from error
 
+    def _is_whole(self, folder: Path) -> bool:
+        """A damaged file is removed. The cache names each large file after its SHA-256."""
+        for name in (name for names in self._choices() for name in names):
+            blob = (folder / name).resolve()
+            if re.fullmatch("[0-9a-f]{64}", blob.name) and _sha256(blob) != blob.name:
+                progress.notice(f"{name} of {self.repo} is damaged, and is downloaded again.")
+                blob.unlink()
+                (folder / name).unlink()
+                return False
+        return True
+
     def _choices(self) -> list[tuple[str, ...]]:
         return [(names,) if isinstance(names, str) else names for names in self.required]
 
     def _download(self) -> Path:
-        from huggingface_hub import hf_hub_download, model_info
+        from huggingface_hub import constants, hf_hub_download, model_info
         from huggingface_hub.utils import logging as hub_logging
-        from tqdm import tqdm
 
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # A program may have imported it before geoclue.
         hub_logging.set_verbosity(logging.ERROR)
         info = model_info(self.repo, revision=self.revision, files_metadata=True, timeout=30)
         sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
@@ -76,16 +100,9 @@ class HubFiles:
         if not self.quiet:
             progress.notice(f"Downloading {self.repo} once ({size}; licence: {licence}).")
         with progress.task(f"Downloading {self.repo}", total or None) as advance:
-
-            class Relay(tqdm):  # type: ignore[type-arg]
-                def __init__(self, *_: Any, **options: Any) -> None:
-                    super().__init__(total=options.get("total"), file=io.StringIO())
-
-                def update(self, n: float | None = 1) -> None:
-                    advance(n or 0)
-
             for name in wanted:
-                path = hf_hub_download(self.repo, name, revision=self.revision, tqdm_class=Relay)
+                bar = _bar_for_one_file(advance)
+                path = hf_hub_download(self.repo, name, revision=self.revision, tqdm_class=bar)
         return _snapshot_of(Path(path))
 
     def _explain(self, error: Exception) -> str:
@@ -102,6 +119,50 @@ class HubFiles:
             "command again while online, or copy the Hugging Face cache (HF_HOME) from a machine "
             "that has the model."
         )
+
+
+def with_tokenizer(folder: Path) -> Path:
+    """A model's folder, once it holds a tokenizer. Other programs download only the weights."""
+    if folder.parent.name == "snapshots" and not _has_vocabulary(folder):
+        repo = folder.parents[1].name.removeprefix("models--").replace("--", "/", 1)
+        HubFiles(repo, (_VOCABULARIES,), TOKENIZER_FILES, folder.name, quiet=True).fetch()
+    if not _has_vocabulary(folder):
+        raise ModelError(f"{folder} has no tokenizer; save the model's tokenizer there too.")
+    return folder
+
+
+def _has_vocabulary(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in _VOCABULARIES)
+
+
+def _bar_for_one_file(advance: progress.Advance) -> Any:
+    """Xet opens two bars, for bytes received and bytes written. The one ahead is followed."""
+    from tqdm import tqdm
+
+    shown = 0.0
+
+    class Relay(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *_: Any, **options: Any) -> None:
+            super().__init__(total=options.get("total"), file=io.StringIO())
+            self.update(options.get("initial"))
+
+        def update(self, n: float | None = 1) -> None:
+            nonlocal shown
+            self.n += n or 0
+            advance(max(self.n - shown, 0))
+            shown = max(self.n, shown)
+
+    return Relay
+
+
+def _sha256(path: Path) -> str:
+    """Read again only once the file has been touched."""
+
+    def read() -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    return str(storage.remembered((str(path), path.stat().st_ctime_ns), read))
 
 
 def _snapshot_of(file: Path) -> Path:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from PIL import Image
 
 from geoclue.arrays import Floats, unit
@@ -25,10 +24,8 @@ class OverlayDetector:
 
     @classmethod
     def of(cls, encoder: Encoder) -> "OverlayDetector | None":
-        if (path := encoder.shipped_file(SHIPPED_FILE)) is None:
-            return None
-        with np.load(path) as file:
-            return cls(file["weights"], float(file["bar"])) if file["key"] == encoder.key else None
+        file = encoder.bundle.arrays(SHIPPED_FILE, encoder.key)
+        return cls(file["weights"], float(file["bar"])) if file else None
 
     def sees(self, vector: Floats) -> bool:
         return self._score(vector) > self.bar

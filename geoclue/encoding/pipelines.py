@@ -3,21 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from geoclue.encoding.hub import HubFiles
+from geoclue.encoding.hub import TOKENIZER_FILES, HubFiles, with_tokenizer
 from geoclue.encoding.loading import first_line, quietly
 from geoclue.errors import ModelError
-
-PROCESSOR_FILES = (
-    "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
-    "vocab.txt", "vocab.json", "merges.txt", "preprocessor_config.json",
-)  # fmt: skip
 
 
 def load_pipeline(task: str, model: str) -> Any:
     """From a Hub name or a folder, without running any of the model's own code."""
     weights = ("model.safetensors", "pytorch_model.bin")
-    files = HubFiles(model, ("config.json", weights), PROCESSOR_FILES)
+    files = HubFiles(
+        model, ("config.json", weights), (*TOKENIZER_FILES, "preprocessor_config.json")
+    )
     folder = Path(model) if Path(model).is_dir() else files.fetch()
+    if task == "ner":
+        with_tokenizer(folder)
     try:
         with quietly():
             import transformers

@@ -11,17 +11,17 @@ from geoclue.threads import allowed_cores
 
 Session: TypeAlias = onnxruntime.InferenceSession
 RUNTIME_VERSION: str = onnxruntime.__version__
-_GRAPH = "graph.onnx"
+GRAPH = "graph.onnx"
 _WEIGHTS = "weights.bin"
 
-# Some builds report usage to their maker unless told not to.
+# For Windows, whose builds log to the system. The rest is switched off in geoclue/__init__.py.
 onnxruntime.disable_telemetry_events()
 
 
 def optimize(plain: Path, folder: Path) -> None:
     """Store the graph as this processor runs it, with weights that later runs only map."""
     options = _options(allowed_cores())
-    options.optimized_model_filepath = str(folder / _GRAPH)
+    options.optimized_model_filepath = str(folder / GRAPH)
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", _WEIGHTS
     )
@@ -34,7 +34,7 @@ def open_compiled(folder: Path, alone: bool) -> Session:
     if alone:  # Packing the weights ahead takes half as long as a photo, and saves 3% of each.
         options.add_session_config_entry("session.disable_prepacking", "1")
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return _open(folder / _GRAPH, options)
+    return _open(folder / GRAPH, options)
 
 
 def open_plain(path: Path) -> Session:

@@ -8,14 +8,16 @@ from functools import partial
 import numpy as np
 
 from geoclue import progress, storage
-from geoclue.arrays import Floats, unit
+from geoclue.arrays import Floats, Ints, unit
 from geoclue.encoding.devices import Towers
 from geoclue.encoding.encoder import Encoder, TextSide
 from geoclue.encoding.loading import load_quietly
 from geoclue.encoding.store import VectorStore
-from geoclue.errors import NoTextSideError
+from geoclue.errors import ModelError, NoTextSideError
 from geoclue.threads import allowed_cores, map_in_order
 
+# Raise this when stored vectors can no longer be trusted.
+CACHE_VERSION = 2
 _TEXTS_A_PHOTO = 4  # How many texts cost about as much as one photo.
 _CHUNK = 32
 _WORTH_SAYING_SECONDS = 15
@@ -27,6 +29,18 @@ def text_side(encoder: Encoder) -> TextSide:
     return encoder.text
 
 
+def tokenize(encoder: Encoder, texts: Sequence[str]) -> list[Ints]:
+    """A tokenizer that lacks its vocabulary raises nothing, and takes every word for the same."""
+    read = partial(text_side(encoder).tokenize, ["cat", "dog", *texts])
+    one, other, *rows = load_quietly(encoder, read)
+    if list(one) == list(other):
+        raise ModelError(
+            f"The tokenizer of {encoder.name} cannot tell words apart: its files are missing or "
+            "damaged. Download the model again."
+        )
+    return [np.array(ids, np.int64) for ids in rows]
+
+
 def logit_scale(encoder: Encoder) -> float:
     """Reading it may need the whole model, so it is remembered."""
     read = partial(load_quietly, encoder, text_side(encoder).logit_scale)
@@ -35,16 +49,16 @@ def logit_scale(encoder: Encoder) -> float:
 
 def embed_texts(towers: Towers, texts: Sequence[str], what: str = "text") -> Floats:
     """One row for each text. `what` names them in the progress bar."""
-    side = text_side(towers.encoder)
+    text_side(towers.encoder)
     distinct = list(dict.fromkeys(texts))
     # The device follows the size of the request, not of its uncached part: the same call then
     # always runs in the same precision.
     tower = towers.tower("text", work=len(distinct) / _TEXTS_A_PHOTO)
-    with closing(VectorStore(f"texts-{towers.encoder.key}-{tower.precision}")) as store:
+    name = f"texts-{towers.encoder.key}-{tower.precision}-{CACHE_VERSION}"
+    with closing(VectorStore(name)) as store:
         vectors = {text: vector for text in distinct if (vector := store.get(text)) is not None}
         missing = [text for text in distinct if text not in vectors]
-        ids = load_quietly(towers.encoder, lambda: side.tokenize(missing)) if missing else []
-        tokens = [np.array(row, np.int64) for row in ids]
+        tokens = tokenize(towers.encoder, missing) if missing else []
 
         def embed(start: int) -> dict[str, Floats]:
             found = tower.embed(tokens[start : start + _CHUNK], alone=len(missing) <= _CHUNK)

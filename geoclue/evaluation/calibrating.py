@@ -12,7 +12,7 @@ from geoclue import progress
 from geoclue.arrays import Floats, softmax
 from geoclue.atlas.geometry import EARTH_RADIUS_KM, to_points
 from geoclue.errors import DataError, Failure
-from geoclue.evaluation import claiming
+from geoclue.evaluation import claiming, trained_on
 from geoclue.evaluation.datasets import Dataset, Labelled, by_spot
 from geoclue.evaluation.evaluating import error_km
 from geoclue.locating import calibration, prompts, together
@@ -23,22 +23,35 @@ from geoclue.locating.together import Seen
 from geoclue.locating.weighed import Weighed
 
 LEAST_PHOTOS = 100
+_SPANNING = 0.45  # The photos of the United States alone reach about 0.3.
 _ROADS_WITH_CLUES = 0.84
 _TEMPERATURES = np.geomspace(0.7, 1.6, 7)
 _OVERLAPS, _VIEWS_A_SPOT = (0.4, 0.6, 0.8, 1.0), 4
 _MODEL_WEIGHTS = list(product((0.3, 0.45, 0.6, 0.75, 0.9, 1.0, 1.15), (0.0, 0.15, 0.3, 0.5, 0.8)))
 
 
-def calibrate(locator: Locator, datasets: Sequence[Dataset]) -> Calibration:
+def calibrate(
+    locator: Locator, datasets: Sequence[Dataset], name: str | None = None
+) -> Calibration:
     """Fit on the photos given, and make `locator` use the result. `Calibration.save` keeps it.
 
     Photos that the locator's trained model was trained on are left out.
     """
     fitting = Fitting(locator, datasets)
+    name = calibration.name_from(name or " ".join(dataset.name for dataset in datasets))
+    standard = calibration.standard(locator.towers.encoder, locator.atlas)
     # A model decides between its countries, so it leaves little to fit the other weights on.
-    if not (locator.trained and locator.calibration.fitted_on):
+    start = locator.calibration if locator.trained and locator.calibration.fitted_on else None
+    general = None
+    if not (standard.name and standard.setup == locator.setup) and fitting.spans_the_atlas():
+        locator.use(standard)
+        general = replace(fitting.fit_doubt(), name=f"{name} (general part)")
+    if start:
+        locator.use(start)
+    else:
         fitting.fit_weights()
-    return fitting.fit_doubt()
+    locator.use(replace(fitting.fit_doubt(), name=name, general=general))
+    return locator.calibration
 
 
 class Fitting:
@@ -58,6 +71,14 @@ class Fitting:
             self._photos += kept
             self._counts[dataset.name] += len(kept)
         _require_enough(len(self._photos), "{} are usable")
+
+    def spans_the_atlas(self) -> bool:
+        """Whether the photos are spread over the countries about as people's photos are."""
+        atlas = self._locator.atlas
+        numbers = np.array([atlas.country_number[photo.country] for photo in self._photos])
+        own = np.bincount(numbers, minlength=len(atlas.countries)) / len(numbers)
+        usual = np.bincount(atlas.country, atlas.photos + 0.1, len(atlas.countries))
+        return bool(np.minimum(own, usual / usual.sum()).sum() >= _SPANNING)
 
     def fit_weights(self) -> None:
         locator = self._locator
@@ -93,8 +114,8 @@ class Fitting:
         locator, photos = self._locator, dataset.photos
         covered = {locator.atlas.countries[n].code for n in np.unique(locator.atlas.country)}
         if locator.trained:
-            trained_on = set(locator.trained.model.facts.get("photos", ()))
-            photos = [photo for photo in photos if photo.mark not in trained_on]
+            seen_before = trained_on.among(dataset, locator.trained.model)
+            photos = [photo for photo in photos if photo.file not in seen_before]
             if count := len(dataset.photos) - len(photos):
                 progress.notice(f"Leaving out {count:,} photos that the model was trained on.")
         unusable = dataset.unusable
@@ -161,11 +182,11 @@ class Fitting:
         return round(self._locator.calibration.temperature * _lowest(_TEMPERATURES, losses), 3)
 
     def _model_weights(self) -> list[float]:
-        trained, losses = self._locator.weigher.trained, np.zeros(len(_MODEL_WEIGHTS))
+        losses = np.zeros(len(_MODEL_WEIGHTS))
         for photo, weighed in self._weigh(self._photos):
-            assert trained and weighed.model
+            assert weighed.model
             number = self._locator.atlas.country_number[photo.country]
-            beliefs = (weighed.model.belief(w, trained.elsewhere) for w in _MODEL_WEIGHTS)
+            beliefs = (weighed.model.belief(w) for w in _MODEL_WEIGHTS)
             losses -= self._weights[photo.file] * np.log([b[number] + 1e-6 for b in beliefs])
         return list(_MODEL_WEIGHTS[losses.argmin()])
 

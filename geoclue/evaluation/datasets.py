@@ -1,10 +1,9 @@
 """Labelled photos, and how they are divided into splits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
-from typing import Any
+from pathlib import Path
 
 from geoclue import progress
 from geoclue.errors import Failure, UsageError
@@ -26,11 +25,6 @@ class Labelled:
     spot: str
     """Photos that are views of the same spot."""
 
-    @property
-    def mark(self) -> str:
-        """Tells this photo again wherever its data set is moved, without giving its name away."""
-        return fingerprint(PurePath(self.file).name, self.country, self.spot)[:10]
-
 
 @dataclass(frozen=True)
 class Dataset:
@@ -38,6 +32,12 @@ class Dataset:
     photos: Sequence[Labelled]
     skipped: Sequence[tuple[str, Failure]] = field(default_factory=list)
     """The rows and files that have no usable label, each with its split."""
+    tables: Sequence[Path] = ()
+    """The files that the labels were read from."""
+
+    @property
+    def files(self) -> list[str | Path]:
+        return [*self.tables, *(photo.file for photo in self.photos)]
 
     @property
     def unusable(self) -> list[Failure]:
@@ -51,20 +51,13 @@ class Dataset:
             known = ", ".join(sorted({photo.split for photo in whole.photos} - {""}))
             raise UsageError(f"{self.name} has no split named {split!r}; it has {known}.")
         skipped = [row for row in self.skipped if row[0] in (split, "")]
-        return Dataset(f"{self.name} {split}", chosen, skipped)
+        return Dataset(f"{self.name} {split}", chosen, skipped, self.tables)
 
     def without_test(self) -> "Dataset":
         chosen = [photo for photo in self.photos if photo.split != "test"]
         if not chosen:
             raise UsageError(f"{self.name} has only test photos, which are kept for reporting.")
         return replace(self, photos=chosen, skipped=[r for r in self.skipped if r[0] != "test"])
-
-    def trained_on_by(self, facts: Mapping[str, Any]) -> str | None:
-        """In words, how many of these photos a model with these facts has seen."""
-        seen = set(facts.get("photos", ()))
-        count = sum(photo.mark in seen for photo in self.photos)
-        # Unrelated data sets share a few names such as SE/1.jpg.
-        return f"{count:,} of these photos" if count > len(self.photos) / 20 else None
 
     def with_splits(self) -> "Dataset":
         """With train and val rows, and test rows too if it names no splits. Groups stay whole."""

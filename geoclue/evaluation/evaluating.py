@@ -10,7 +10,7 @@ from geoclue import progress
 from geoclue.arrays import Floats
 from geoclue.atlas.geometry import km_between, to_points
 from geoclue.errors import DataError, Failure, UsageError
-from geoclue.evaluation import breakdown, claiming, hierarchical, metrics, simulating
+from geoclue.evaluation import breakdown, claiming, hierarchical, metrics, simulating, trained_on
 from geoclue.evaluation.breakdown import Breakdown
 from geoclue.evaluation.datasets import Dataset, Labelled, by_spot
 from geoclue.evaluation.metrics import Figure, Outcome
@@ -30,6 +30,7 @@ class Evaluation:
     dataset: str
     encoder: str
     model: str | None
+    calibration: str | None
     method: Method
     given: str | None
     """What part of the answer a simulated user gave away."""
@@ -61,8 +62,10 @@ def evaluate(
     `simulate` names a user who knows part of the truth.
     """
     _refuse_mixtures(locator, method, simulate, together)
-    if locator.trained and (seen := dataset.trained_on_by(locator.trained.model.facts)):
-        progress.notice(f"The model was trained on {seen}; use --split test to be fair.")
+    if locator.trained and (seen := trained_on.among(dataset, locator.trained.model)):
+        progress.notice(
+            f"The model was trained on {len(seen):,} of these photos; use --split test to be fair."
+        )
     spots = by_spot(dataset.photos, MOST_FILES) if together else [[p] for p in dataset.photos]
     photos, files = [spot[0] for spot in spots], [[p.file for p in spot] for spot in spots]
     typed = simulating.priors_for(None if simulate == "claims" else simulate, photos)
@@ -101,6 +104,7 @@ def evaluate(
         dataset=dataset.name,
         encoder=locator.towers.encoder.name,
         model=locator.trained.name if locator.trained else None,
+        calibration=(method == "geoclue" and locator.calibration.name) or None,
         method=method,
         given=simulating.GIVEN.get(simulate or ""),
         photos=len(read),

@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from geoclue import tables
+from geoclue.atlas import positions
 from geoclue.atlas.borders import countries_at
 from geoclue.atlas.names import find_country
 from geoclue.errors import DataError, Failure
@@ -21,9 +22,8 @@ COLUMNS = {
         "image", "file", "filename", "file_name", "path", "photo", "img_id", "image_path",
         "image_id", "image_name", "filepath", "file_path", "id", "name",
     ),
-    "latitude": tables.LATITUDE,
-    "longitude": tables.LONGITUDE,
-    "country": ("country", "country_code", "iso2", "iso3", "country_name", "label"),
+    **positions.COLUMNS,
+    "country": (*tables.COUNTRY_HEADERS, "label"),
     "split": ("split",),
     # The widest grouping comes first: intervals are only honest over independent units.
     "group": ("area", "author", "photographer", "user", "sequence", "group", "panorama", "pano_id"),
@@ -46,6 +46,7 @@ class Gatherer:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.labels: list[Label] = []
+        self.tables: list[Path] = []
         self.skipped: list[tuple[str, Failure]] = []
 
     def skip(self, where: str, problem: str, split: str = "") -> None:
@@ -56,15 +57,18 @@ class Gatherer:
     ) -> None:
         """`country_of` gives the country of an image's name, for a table that has none."""
         rows = tables.read_table(path, COLUMNS, needed="image")
-        tables.refuse_swapped(rows)
-        start = len(self.labels)
+        positions.refuse_misread(rows)
+        self.tables.append(path)
+        placed = []
         for row in rows:
             own_split = split_name(row.cells["split"]) or split
             try:
-                self.labels.append(self._label(row, own_split, country_of))
+                self.labels.append(label := self._label(row, own_split, country_of))
             except tables.RowError as error:
                 self.skip(error.where, error.problem, own_split)
-        _refuse_swapped_on_the_map(path, self.labels[start:])
+            else:
+                placed += [(row, label.position, label.country)] if label.position else []
+        positions.refuse_contradicted(placed)
 
     def finish(self, name: str) -> Dataset:
         unique: dict[str, Label] = {}
@@ -78,12 +82,12 @@ class Gatherer:
         spots = [label.position for label in unique.values() if not label.country]
         found = iter(countries_at(*np.array(spots).T) if spots else [])
         photos = [self._labelled(label, label.country or next(found)) for label in unique.values()]
-        return Dataset(name, photos, self.skipped)
+        return Dataset(name, photos, self.skipped, self.tables)
 
     def _label(self, row: tables.Row, split: str, country_of: Callable[[str], str] | None) -> Label:
         if not (name := row.cells["image"].replace("\\", "/")):
             raise row.error("it names no image")
-        position = row.position()
+        position = positions.position_of(row)
         position = None if position == (0, 0) else position  # What a camera without a fix writes.
         given = row.cells["country"] or (country_of(name) if country_of else "")
         country = find_country(given) if given else None
@@ -101,7 +105,8 @@ class Gatherer:
         # Only a bare name is searched for: "b/1.jpg" is not "a/1.jpg".
         found = self._files.get(name) or self._files.get(name.rpartition(".")[0], [])
         if len(found) > 1:
-            raise row.error(f"{name} could be {found[0]} or {found[1]}")
+            one, other = (Path(file).relative_to(self.root) for file in found[:2])
+            raise row.error(f"{name} could be {one} or {other}")
         return found[0] if found else str(row.path.parent / name)
 
     @cached_property
@@ -121,25 +126,3 @@ class Gatherer:
             spot = "{:.5f},{:.5f}".format(*label.position)
             group = label.group or "{:.2f},{:.2f}".format(*label.position)
         return Labelled(label.file, country, label.position, label.split, group, spot)
-
-
-def _refuse_swapped_on_the_map(path: Path, labels: Sequence[Label]) -> None:
-    """Across Europe and Africa, swapped coordinates stay in range, and land in the wrong place."""
-    placed = [label for label in labels if label.position]
-    placed = placed[:: 1 + len(placed) // 200]
-    if len(placed) < 5 or any(abs(label.position[1]) > 90 for label in placed if label.position):
-        return
-
-    def fitting(sample: list[Label]) -> float:
-        lat, lon = np.array([label.position for label in sample]).T
-        found = zip(countries_at(lat, lon, or_nearest=False), sample, strict=True)
-        return float(
-            np.mean([code != "" and label.country in (code, None) for code, label in found])
-        )
-
-    turned = [replace(x, position=(x.position[1], x.position[0])) for x in placed if x.position]
-    if fitting(placed) < 0.6 and fitting(turned) > 0.9:
-        raise DataError(
-            f"In {path}, latitude and longitude seem to be swapped: as they stand, many photos lie "
-            "at sea or outside their country, and the other way round they do not."
-        )

@@ -42,7 +42,7 @@ def read_dataset(path: str | os.PathLike[str], split: str | None = None) -> Data
 
 def _tables(gathered: Gatherer, split: str | None) -> bool:
     """labels.csv; a table for each split, as in OSV-5M; or the only table, as in Im2GPS."""
-    found = {p.stem.lower(): p for p in _inside(gathered.root) if _may_be_labels(p)}
+    found = {p.stem.lower(): p for p in _inside(gathered.root) if may_be_labels(p)}
     by_split = {split_name(stem): p for stem, p in found.items() if split_name(stem) in SPLITS}
     if "labels" in found:
         gathered.read_table(found["labels"])
@@ -143,9 +143,9 @@ def _position(path: str) -> tuple[float, float] | None:
     return (float(lat[1]), float(lon[1])) if lat and lon else None
 
 
-def _may_be_labels(path: Path) -> bool:
+def may_be_labels(path: Path) -> bool:
     """geoclue's own answers have the same columns, and must never be taken for the truth."""
-    if path.suffix.lower() != ".csv":
+    if path.suffix.lower() != ".csv" or not path.is_file():
         return False
     with path.open("rb") as file:
         return b"country_probability" not in file.readline(1000)

@@ -61,6 +61,10 @@ class MadeWith:
     encoder: str
     revision: str
     model: str | None = None
+    calibration: str | None = None
+    """Either "built-in" or the name of the user's own; None if nothing was fitted."""
+    places: str | None = None
+    """The name of the user's own list."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,8 @@ class Looked:
     views: int
     left_out: list[str]
     """Of "borders" and "overlay"."""
+    crop: str | None = None
+    thorough: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,16 @@ from geoclue import __version__
 from geoclue.clues.books import ClueBook
 from geoclue.clues.clue import LEAST_PUSH, ShownClue
 from geoclue.clues.explaining import Matcher, choose
+from geoclue.encoding.photos import WHOLE
 from geoclue.locating import claims, remarks
 from geoclue.locating.answer import Answer, Looked, MadeWith, UnderstoodPrior, Verification
 from geoclue.locating.claims import Claim
 from geoclue.locating.engine import Engine
 from geoclue.locating.weighed import Weighed
+from geoclue.photos.views import Framing
 
 _LEAST_RIVAL = 0.02
+_LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Answerer:
     """Whether to show the clues of a trained model too."""
     top: int = 1
     claim: Claim | None = None
+    framing: Framing = WHOLE
 
     def answer(self, weighed: Weighed) -> Answer:
         engine, photo, belief = self.engine, weighed.photo, weighed.belief
@@ -51,8 +55,21 @@ class Answerer:
             clues=self._clues_on_claim(weighed, self.claim) if self.claim else self._clues(weighed),
             priors=[UnderstoodPrior(s.given, s.understood) for s in weighed.knowledge.statements],
             metadata=replace(photo.metadata, remark=remarks.on_position(weighed, fitted)),
-            made_with=MadeWith(__version__, encoder.name, encoder.revision, model),
-            looked_at=Looked(photo.kind, len(photo.views), photo.left_out),
+            made_with=MadeWith(
+                __version__,
+                encoder.name,
+                encoder.revision,
+                model,
+                fitted.name or None,
+                engine.places_name,
+            ),
+            looked_at=Looked(
+                photo.kind,
+                len(photo.views),
+                photo.left_out,
+                str(self.framing.crop) if self.framing.crop else None,
+                self.framing.thorough,
+            ),
             files=photo.files and [str(file) for file in photo.files],
         )
         if (claim := self.claim) is None:
@@ -72,7 +89,11 @@ class Answerer:
     def _is_calibrated(self) -> bool:
         fitted = self.engine.calibration
         has_its_clues = len(self.engine.weigher.reader.clue_books) == len(fitted.clue_sources)
-        return bool(fitted.fitted_on) and has_its_clues and fitted.setup == self.engine.setup
+        has_its_head = self.engine.street_head or not fitted.uses_street_head
+        names = self.engine.names
+        has_its_names = "countryside" not in fitted.weights["road"] or (names and names.ships)
+        is_whole = has_its_clues and has_its_head and has_its_names
+        return bool(fitted.fitted_on and is_whole) and fitted.setup == self.engine.setup
 
     def _clues(self, weighed: Weighed) -> list[ShownClue]:
         leader, *others = weighed.belief.countries(2)
@@ -102,6 +123,8 @@ class Answerer:
         if self.shows_attended and self.engine.trained and weighed.model:
             model = self.engine.trained.model
             attended = model.attended(weighed.model.attention, country, other, leads)
+            counted = weighed.model.share >= _LEAST_SHARE
+            attended = [replace(c, moved_answer=c.moved_answer and counted) for c in attended]
             return [clue for clue in attended if clue.moved_answer or not self.claim]
         matches = self.matcher(weighed).matches(books, country)
         if not leads:  # What both countries share does not speak for the one against the other.

@@ -2,19 +2,22 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, field
+import re
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from geoclue import progress, storage
 from geoclue.arrays import Floats
 from geoclue.atlas.places import Atlas
 from geoclue.encoding.encoder import Encoder
 from geoclue.encoding.texts import logit_scale
-from geoclue.errors import DataError
+from geoclue.errors import DataError, UsageError
 from geoclue.locating import prompts
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED_FILE = "calibration.json"
+BUILT_IN = "built-in"
 RADIUS_COVERAGE = 0.8
 
 
@@ -24,6 +27,8 @@ class Calibration:
     """Names the encoder, atlas, prompts and trained model that it belongs to."""
     weights: dict[str, dict[str, float]]
     """For each kind of scene, the weight of each kind of evidence."""
+    name: str = ""
+    """Empty for one that was never fitted."""
     temperature: float = 1.0
     """Divides the summed evidence."""
     uses_street_head: bool = False
@@ -43,18 +48,26 @@ class Calibration:
     """Photos by data set; empty for a calibration that was never fitted."""
     typical_photo: list[float] = field(default_factory=list)
     """The photos' mean embedding, to tell the clues that match everything."""
+    general: "Calibration | None" = None
+    """What may apply unasked: the standard weights, with only how much to doubt them fitted."""
 
     def radius_share(self, scenes: Floats) -> float:
         """For a photo with these probabilities of each kind of scene, and last of none."""
         shares = [self.radius_shares.get(scene, RADIUS_COVERAGE) for scene in prompts.SCENES]
         return float(scenes @ [*shares, RADIUS_COVERAGE])
 
-    def save(self, path: Path | None = None) -> Path:
-        """Without a path, it is stored where later runs with the same set-up will use it."""
-        path = path or _user_file(self.setup)
-        with storage.replacing(path) as draft:
+    def save(self, path: str | Path | None = None) -> Path:
+        """Without a path, it is stored where later runs find it by its name."""
+        path = Path(path or _folder() / f"{self.name}-{self.setup}.json")
+        with storage.replacing(path, is_result=True) as draft:
             draft.write_text(json.dumps({"format": FORMAT} | asdict(self), indent=1) + "\n")
         return path
+
+
+def name_from(text: str) -> str:
+    """As it can be typed, and be part of a file's name."""
+    name = "-".join(re.findall(r"\w+", text.lower()))[:60]
+    return "mine" if name in ("", BUILT_IN) else name
 
 
 def setup_of(encoder: Encoder, atlas: Atlas, model: str | None = None) -> str:
@@ -62,18 +75,28 @@ def setup_of(encoder: Encoder, atlas: Atlas, model: str | None = None) -> str:
     return storage.fingerprint(encoder.key, atlas.key, prompts.VERSION, *filter(None, [model]))
 
 
-def choose(encoder: Encoder, atlas: Atlas, model: str | None = None) -> Calibration:
-    """The user's own calibration for this set-up, else the encoder's, else one never fitted."""
-    setup = setup_of(encoder, atlas, model)
-    if (own := _user_file(setup)).exists():
-        calibration = _read(own)
-        progress.notice(f"Using your calibration on {', '.join(calibration.fitted_on)}: {own}")
-        return calibration
-    if model:
-        return choose(encoder, atlas)
-    shipped = encoder.shipped_file(SHIPPED_FILE)
-    if shipped and (calibration := _read(shipped)).setup == setup:
-        return calibration
+def choose(encoder: Encoder, atlas: Atlas, model: str | None, asked: str | None) -> Calibration:
+    """A user's own expects photos from where theirs were taken, so it applies only when `asked`."""
+    setups = list(dict.fromkeys([setup_of(encoder, atlas, model), setup_of(encoder, atlas)]))
+    if asked not in (None, BUILT_IN):
+        return _asked_for(str(asked), setups)
+    built_in = standard(encoder, atlas)
+    for setup in setups:
+        if asked or (built_in.name and built_in.setup == setup):
+            break
+        stored = _stored(setup)
+        if general := next((one.general for one in stored if one.general), None):
+            return general
+        if stored:
+            progress.notice(f"To use your calibration, add --calibration {stored[0].name}")
+    return built_in
+
+
+def standard(encoder: Encoder, atlas: Atlas) -> Calibration:
+    """The one that ships with the encoder, if it is for this atlas."""
+    shipped = encoder.bundle.path(SHIPPED_FILE)
+    if shipped and (calibration := read(shipped)).setup == setup_of(encoder, atlas):
+        return replace(calibration, name=BUILT_IN)
     return unfitted(encoder, atlas)
 
 
@@ -84,19 +107,68 @@ def unfitted(encoder: Encoder, atlas: Atlas) -> Calibration:
     return Calibration(setup_of(encoder, atlas), dict.fromkeys(prompts.SCENES, weights))
 
 
-def _user_file(setup: str) -> Path:
-    return storage.folder("data") / "calibrations" / f"{setup}.json"
-
-
-def _read(path: Path) -> Calibration:
+def read(path: Path) -> Calibration:
     try:
         stored = json.loads(path.read_bytes())
-        if (version := stored.pop("format")) != FORMAT:
+        if (version := stored.pop("format")) not in (1, FORMAT):
             raise DataError(f"{path} has format {version}, which needs a newer geoclue.")
-        calibration = Calibration(**stored)
-        numbers = [w for scene in prompts.SCENES for w in calibration.weights[scene].values()]
-        if not all(map(math.isfinite, [*numbers, math.log(calibration.temperature)])):
-            raise ValueError("a weight is not a number")
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        return _checked(_from_format_1(stored) if version == 1 else stored)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise DataError(f"{path} is damaged ({error}); remove it or calibrate again.") from error
-    return calibration
+
+
+def _checked(stored: dict[str, Any]) -> Calibration:
+    general = stored.pop("general")
+    one = Calibration(**stored, general=general and _checked(general))
+    numbers = [weight for scene in prompts.SCENES for weight in one.weights[scene].values()]
+    numbers += [math.log(one.temperature), one.overlap, one.clue_bar or 0, *one.typical_photo]
+    numbers += [*one.model_weights, *one.radius_shares.values()]
+    numbers += [high - low for low, high in one.verdicts.values()]
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError("a weight is not a number")
+    return one
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """It had no name, and weighed all the files of one kind of clue source as one."""
+    for scene, old in stored["weights"].items():
+        new = {name: weight for name, weight in old.items() if not name.startswith("clues: ")}
+        for source in stored["clue_sources"]:
+            names = (f"clues: {name}" for name in (source.lower().partition(":")[0], "guidebook"))
+            new[f"clues: {source}"] = next((old[name] for name in names if name in old), 0.0)
+        stored["weights"][scene] = new
+    return stored | {"name": name_from(" ".join(stored["fitted_on"])), "general": None}
+
+
+def _asked_for(asked: str, setups: list[str]) -> Calibration:
+    if (path := Path(asked).expanduser()).is_file():
+        named = [read(path)]
+    else:
+        stored = _stored()
+        if not (named := [one for one in stored if one.name == name_from(asked)]):
+            known = ", ".join(dict.fromkeys([BUILT_IN, *(one.name for one in stored)]))
+            raise UsageError(
+                f"There is no calibration or file named {asked!r}. There are: {known}."
+            )
+    for setup in setups:
+        if fitting := next((one for one in named if one.setup == setup), None):
+            return fitting
+    raise UsageError(
+        f"The calibration {asked} was fitted for another encoder, model or list of places. Use "
+        f"those, calibrate again, or give --calibration {BUILT_IN}."
+    )
+
+
+def _stored(setup: str = "") -> list[Calibration]:
+    """The newest first. A damaged one costs only itself."""
+    found = []
+    for path in sorted(_folder().glob(f"*{setup}.json"), key=lambda p: -p.stat().st_mtime_ns):
+        try:
+            found += [] if path.name.startswith(".") else [read(path)]
+        except DataError as error:
+            progress.notice(str(error))
+    return found
+
+
+def _folder() -> Path:
+    return storage.folder("data") / "calibrations"

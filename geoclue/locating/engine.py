@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from geoclue import DEFAULT_ENCODER, registry
 from geoclue.arrays import Floats
 from geoclue.atlas.places import Atlas, load_atlas
 from geoclue.clues.books import ClueBook, open_book
-from geoclue.clues.importing import NO_CLUES
+from geoclue.clues.importing import NO_CLUES, identity_of
 from geoclue.encoding.devices import Device, Towers, require_device
 from geoclue.encoding.photos import WHOLE, embed_with_each
 from geoclue.encoding.texts import embed_texts
@@ -50,11 +51,13 @@ class Engine:
         model: PathLike | None = None,
         clues: Sequence[str] | None = None,
         places: PathLike | None = None,
+        calibration: PathLike | None = None,
         device: Device = "auto",
         cache: bool = True,
     ) -> None:
         require_device(device)
         self._encoder_name, self._model_name, self._places = encoder, model, places
+        self._asked = None if calibration is None else os.fspath(calibration)
         self._device, self._cache = device, cache
         self._clues = None if clues is None else list(dict.fromkeys(_several(clues)))
         self._books: dict[str, ClueBook] = {}
@@ -115,6 +118,7 @@ class Engine:
         vars(self).pop("weigher", None)
 
     def book(self, source: str) -> ClueBook:
+        source = identity_of(source)
         if source not in self._books:
             self._books[source] = open_book(source, self.towers)
         return self._books[source]
@@ -123,7 +127,7 @@ class Engine:
     def clue_sources(self) -> list[str]:
         default = DEFAULT_CLUES if self.towers.encoder.text else ()
         chosen = default if self._clues is None else self._clues
-        return [name for name in chosen if name != NO_CLUES]
+        return list(dict.fromkeys(identity_of(name) for name in chosen if name != NO_CLUES))
 
     @cached_property
     def atlas(self) -> Atlas:
@@ -157,6 +161,10 @@ class Engine:
         return StreetHead.of(self.towers.encoder, self.atlas)
 
     @property
+    def places_name(self) -> str | None:
+        return None if self._places is None else Path(self._places).name
+
+    @property
     def setup(self) -> str:
         """What a calibration must have been fitted for."""
         revision = self.trained.revision if self.trained else None
@@ -165,20 +173,33 @@ class Engine:
     @cached_property
     def calibration(self) -> Calibration:
         revision = self.trained.revision if self.trained else None
-        return calibration.choose(self.towers.encoder, self.atlas, revision)
+        return calibration.choose(self.towers.encoder, self.atlas, revision, self._asked)
 
     @cached_property
     def weigher(self) -> Weigher:
         """The fitted clues are evidence whichever are shown, so `clues` never changes an answer."""
         fitted = self.calibration
-        books = [
-            self.book(source)
-            for source, revision in fitted.clue_sources.items()
-            if self._revision_of(source) == revision
+        counted = [
+            s for s, revision in fitted.clue_sources.items() if self._revision_of(s) == revision
         ]
+        books = [self.book(source) for source in counted]
+        renamed = {f"clues: {s}": self.book(s).evidence_name for s in counted}
+        weights = {
+            s: {renamed.get(n, n): w for n, w in own.items()} for s, own in fitted.weights.items()
+        }
+        fitted = replace(fitted, weights=weights)
         reader = EvidenceReader(self.atlas, self.names, books, fitted.typical_photo)
-        has_text = self.names is not None
-        trained = ModelReader(self.trained.model, self.atlas, has_text) if self.trained else None
+        trained = (
+            None
+            if not self.trained
+            else ModelReader(
+                self.trained.model,
+                self.atlas,
+                fitted,
+                is_own=fitted.setup == self.setup,
+                is_alone=self.names is None,
+            )
+        )
         head = self.street_head if fitted.uses_street_head else None
         return Weigher(reader, Scales(fitted, reader.background), fitted, head, trained)
 

@@ -42,7 +42,8 @@ class Locator(Engine):
 
     `model` is a trained model's folder or Hub name, whose encoder is then the default. `clues`
     names the sources that explain each answer. `places` is a CSV file of candidates to use in place
-    of the atlas. With `cache` off, stored photo embeddings are neither read nor written.
+    of the atlas. `calibration` is the name or file of one of your own. With `cache` off, stored
+    photo embeddings are neither read nor written.
     """
 
     def predict(self, photo: PathLike | Sequence[PathLike], **options: Unpack[Asking]) -> Answer:
@@ -88,7 +89,7 @@ class Locator(Engine):
         # A trained model explains itself by the clues that it attends to, unless others are named.
         has_own = self._clues is None and self.trained and self.trained.model.clues.clues
         books = [] if has_own else [self.book(source) for source in self.clue_sources]
-        answerer = Answerer(self, books, bool(has_own), top, tested)
+        answerer = Answerer(self, books, bool(has_own), top, tested, framing)
         spots = [files] if together else [[file] for file in files]
 
         def results() -> Iterator[Answer | Failure]:

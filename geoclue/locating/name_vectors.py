@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -58,12 +57,9 @@ class NameVectors:
 
     def __init__(self, towers: Towers, atlas: Atlas) -> None:
         self._towers, self._atlas = towers, atlas
-        self._shipped: dict[str, Any] = {}
-        if path := towers.encoder.shipped_file(SHIPPED_FILE):
-            with np.load(path) as file:
-                if file["setup"] == _setup(towers):
-                    self._shipped = dict(file)
-        self.covers_atlas = bool(self._shipped) and atlas.key == load_atlas().key
+        self._shipped = towers.encoder.bundle.arrays(SHIPPED_FILE, _setup(towers)) or {}
+        self.ships = bool(self._shipped)
+        self.covers_atlas = self.ships and atlas.key == load_atlas().key
         self._shortlists: dict[bytes, Floats] = {}
 
     @cached_property
@@ -160,7 +156,7 @@ class NameVectors:
         return self._shortlists[key]
 
 
-def write_shipped(towers: Towers, path: Path, directions: int) -> None:
+def write_shipped(towers: Towers, directions: int) -> None:
     """Embed every name of the atlas, for an encoder to ship."""
     atlas = load_atlas()
     regions = range(len(atlas.regions))
@@ -177,8 +173,7 @@ def write_shipped(towers: Towers, path: Path, directions: int) -> None:
     for name, lines in texts.items():
         packed = Packed.of(embed_texts(towers, lines, name), directions)
         arrays |= {f"{name}_{part}": values for part, values in vars(packed).items()}
-    with storage.replacing(path) as draft:
-        np.savez(draft, setup=_setup(towers), **arrays)
+    towers.encoder.bundle.write(SHIPPED_FILE, arrays, _setup(towers))
 
 
 def _renown(atlas: Atlas) -> Floats:

@@ -10,7 +10,7 @@ from geoclue.locating.weighed import Weighed
 
 NOT_CALIBRATED = (
     "The percentages and the radius are not calibrated for this encoder, model, places and clues; "
-    "`geoclue calibrate` fits them."
+    "`geoclue calibrate` fits them, and --calibration uses the result."
 )
 # In nats: how far a photo must move the belief over countries to count as telling something.
 _LEAST_INFORMATION = 0.5
@@ -68,6 +68,8 @@ def on_unknown_countries(weighed: Weighed) -> str | None:
     if (model := weighed.model) is None or weighed.evidence.is_blank:
         return None
     limit = f"The trained model knows only {model.known.sum()} countries."
+    if model.familiar < 0.5:
+        return f"{limit} This photo is unlike those it was trained on, so it counted for little."
     if not weighed.evidence.items:
         return f"{limit} It names one of them for a photo from anywhere."
     if model.after @ model.known >= 0.25 * (model.before @ model.known):
@@ -90,7 +92,7 @@ def on_position(weighed: Weighed, calibration: Calibration) -> str | None:
     """The file's own position is tested like a claim, so a seldom-seen place is not doubted."""
     own, atlas = weighed.photo.metadata, weighed.knowledge.atlas
     if own.lat is None or own.lon is None:
-        return None
+        return own.remark
     [code] = countries_at(np.array([own.lat]), np.array([own.lon]))
     km = atlas.km_from(own.lat, own.lon)
     areas = {"country": atlas.in_countries([code]), "town": km <= km.min() + _NEAR_ITS_POSITION_KM}

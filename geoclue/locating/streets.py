@@ -26,14 +26,9 @@ class StreetHead:
 
     @classmethod
     def of(cls, encoder: Encoder, atlas: Atlas) -> "StreetHead | None":
-        if (path := encoder.shipped_file(SHIPPED_FILE)) is None:
+        if (file := encoder.bundle.arrays(SHIPPED_FILE, setup_of(encoder, atlas))) is None:
             return None
-        with np.load(path) as file:
-            if file["setup"] != setup_of(encoder, atlas):
-                return None
-            return cls(
-                file["mean"], file["weights"].astype(np.float32), file["cells"].astype(np.intp)
-            )
+        return cls(file["mean"], file["weights"].astype(np.float32), file["cells"].astype(np.intp))
 
     def scores(self, photo: EmbeddedPhoto) -> Floats:
         """For each view and cell."""

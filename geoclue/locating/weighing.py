@@ -42,8 +42,8 @@ class Weigher:
             if self.trained:
                 inputs = joined(for_model, self.trained.model.inputs)
                 reading = self.trained.read(inputs, blend, background, picture)
-                weights = (0.0, 0.0) if evidence.is_blank else self.calibration.model_weights
-                before, after = reading.shifts(weights, self.trained.elsewhere)
+                weights = (0.0, 0.0) if evidence.is_blank else self.trained.weights
+                before, after = reading.shifts(weights)
                 country = known.atlas.country
                 background, picture = background + before[country], picture + after[country]
             parts = each if photo.files else []

@@ -24,7 +24,7 @@ class Head:
     attention: Floats  # (clues, last input)
     attention_bias: Floats
     from_clues: Floats  # (countries, clues)
-    mean: Floats | None = None
+    mean: Floats | None = None  # Of the joined inputs in training.
     deviation: Floats | None = None
     linear: Floats | None = None  # (countries, joined inputs), on the standardised direction
     basis: Floats | None = None  # (joined inputs, directions)
@@ -44,6 +44,14 @@ class Head:
             main = unit(direction @ self.basis)
             logits += direction @ self.linear.T + ((main @ self.pairs) * main).sum(axis=2).T
         return logits, attention
+
+    def distance(self, inputs: Sequence[Floats]) -> Floats | None:
+        """Each view's from the training photos, whose own is about 1."""
+        if self.mean is None or self.deviation is None:
+            return None
+        # A channel that hardly varied in training must not decide it alone.
+        steps = np.clip((np.hstack(inputs) - self.mean) / self.deviation, -6, 6)
+        return np.asarray(np.sqrt(np.square(steps).mean(axis=1)))
 
     def scaled(self, factor: float) -> "Head":
         """With every country's logit multiplied."""

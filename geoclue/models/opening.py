@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from geoclue import registry, storage
 from geoclue.arrays import Floats, unit
 from geoclue.encoding import probes
@@ -49,7 +51,7 @@ def probe_of(towers: Towers) -> Floats:
 def _gives(towers: Towers, probe: list[float]) -> bool:
     key = ("probe", towers.encoder.key_of("image"))
     found = storage.remembered(key, lambda: probe_of(towers).tolist())
-    return len(found) == len(probe) and sum(map(float.__mul__, found, probe)) > _SAME_ENCODER
+    return len(found) == len(probe) and float(np.dot(found, probe)) > _SAME_ENCODER
 
 
 def _folder_of(name: str) -> Path:

@@ -8,16 +8,30 @@ from PIL import Image
 
 # The transfer functions of high dynamic range, by their numbers in ITU-T H.273.
 PQ, HLG = 16, 18
+_BAND_PIXELS = 4_000_000
 _WHITE_NITS = 203  # ITU-R BT.2408
 _WIDE_TO_SRGB = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
 )
 
 
-def to_plain_mode(image: Image.Image) -> Image.Image:
+def reduced(image: Image.Image, factor: int) -> Image.Image:
+    """In a plain mode, and `factor` times smaller. Band by band, as a copy can be a gigabyte."""
+    is_unit = image.mode == "F" and np.max(image.getextrema()) <= 1
+    rows = factor * max(1, _BAND_PIXELS // (factor * image.width))
+    result = None
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        band = _to_plain_mode(band, 1 if is_unit else 65535).reduce(factor)
+        result = result or Image.new(band.mode, (band.width, -(-image.height // factor)))
+        result.paste(band, (0, top // factor))
+    assert result is not None
+    return result
+
+
+def _to_plain_mode(image: Image.Image, white: int) -> Image.Image:
     if image.mode.startswith("I") or image.mode == "F":  # `convert` would clip these to white.
         values = np.asarray(image)
-        white = 1 if image.mode == "F" and values.max() <= 1 else 65535
         return Image.fromarray(np.clip(values * np.float32(255 / white), 0, 255).astype(np.uint8))
     if image.has_transparency_data:
         with_alpha = image.convert("RGBA")

@@ -41,6 +41,10 @@ class Crop:
             "in pixels or all in percent, such as 0,0,100%,85%."
         )
 
+    def __str__(self) -> str:
+        """As it can be typed."""
+        return ",".join(f"{e:.10g}" if self.in_pixels else f"{100 * e:.6g}%" for e in self.edges)
+
     def least_share(self, size: tuple[int, int]) -> float:
         """The crop's shorter side against the picture's, whichever way up that is stored."""
         left, top, right, bottom = self.edges

@@ -2,11 +2,16 @@
 
 import importlib
 import re
+import sys
+from pathlib import Path
 from types import ModuleType
 
 from geoclue.errors import PhotoError
+from geoclue.threads import Budget
 
 MOST_PIXELS = 250_000_000
+DECODING = Budget(MOST_PIXELS)
+"""The pixels that all threads together may be decoding."""
 START_BYTES = 64
 
 # Stills by Pillow's names, then videos by FFmpeg's. Both libraries know many more, among them
@@ -41,11 +46,13 @@ def format_of(start: bytes) -> str | None:
     return next((name for name, pattern in _PATTERNS.items() if pattern.match(start)), None)
 
 
-def require_extra(module: str, extra: str, what: str) -> ModuleType:
+def require_extra(module: str, package: str, what: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise PhotoError(f'{what} needs an extra: pip install "geoclue[{extra}]"') from error
+        is_pipx = Path(sys.prefix, "pipx_metadata.json").exists()
+        install = f"pipx inject {Path(sys.prefix).name}" if is_pipx else "pip install"
+        raise PhotoError(f"{what} needs one more package: {install} {package}") from error
 
 
 def require_size(width: int, height: int) -> None:

@@ -1,16 +1,32 @@
 """Decodes JPEG XL with pillow-jxl-plugin's decoder. Its Pillow plugin fails from Pillow 13 on."""
 
 import io
+import math
 import re
 
 from PIL import Image
 
-from geoclue.photos import formats
+from geoclue.photos import colour, formats
+
+_KEPT_PIXELS = 12_000_000
 
 
 def decode(data: bytes) -> Image.Image:
-    library = formats.require_extra("pillow_jxl", "jxl", "JPEG XL")
-    formats.require_size(*size_of(data))
+    """Even its metadata needs every pixel, so what is kept of them is reduced at once."""
+    size = size_of(data)
+    formats.require_size(*size)
+    with formats.DECODING.taking(math.prod(size)):
+        image = _decode(data)
+        factor = math.isqrt(math.prod(image.size) // _KEPT_PIXELS)
+        if factor > 1 and image.format != "JPEG":
+            info = image.info | {"stored_size": image.size}
+            image = colour.reduced(image, factor)
+            image.info = info
+    return image
+
+
+def _decode(data: bytes) -> Image.Image:
+    library = formats.require_extra("pillow_jxl", "pillow-jxl-plugin", "JPEG XL")
     holds_jpeg, header, decoded, profile, boxes = library.Decoder()(data)
     if holds_jpeg:
         return Image.open(io.BytesIO(decoded), formats=["JPEG"])

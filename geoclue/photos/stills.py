@@ -30,6 +30,9 @@ _TURNS = {
 # Pillow refuses at twice this setting, and its default would turn away 200-megapixel phones.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, formats.MOST_PIXELS // 2)
+# Smaller blocks stay with the thread that freed them, so each thread would hold a huge picture.
+_memory = Image.core  # type: ignore[attr-defined]
+_memory.set_block_size(max(_memory.get_block_size(), 64 << 20))
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # Odd EXIF is common.
 
@@ -49,7 +52,7 @@ class Still:
             raise PhotoError(formats.RAW_PROBLEM)  # Pillow would take the small preview.
         # The JPEG XL decoder turns the image and keeps the tag, unless the file holds a JPEG.
         self._is_turned = form == "JXL" and self.image.format != "JPEG"
-        self._stored_size = self.image.size
+        self._stored_size: tuple[int, int] = self.image.info.get("stored_size", self.image.size)
         self.reduction = 1.0
         """How many of the file's pixels one pixel of a frame spans."""
 
@@ -62,7 +65,10 @@ class Still:
         return self._from_exif(from_exif) or Metadata()
 
     def frames(self, least_side: int) -> list[Image.Image]:
-        """Upright sRGB pixels, reduced early as long as `least_side` pixels remain each way."""
+        """Upright sRGB pixels, reduced early as long as `least_side` pixels remain each way.
+
+        Call it once, and last.
+        """
         image = self.image
         # JPEG can skip most of its decoding work. HEIF would take a thumbnail, which anyone can
         # make differ from the picture.
@@ -76,9 +82,8 @@ class Still:
         # Read after loading: the TIFF decoder turns the image itself and drops the tag.
         turn = _TURNS.get(self._tag(ExifTags.Base.Orientation))
         turn = None if self._is_turned else turn
-        image = colour.to_plain_mode(image)
-        if (factor := min(image.size) // least_side) > 1:
-            image = image.reduce(factor)
+        image = colour.reduced(image, max(min(image.size) // least_side, 1))
+        del self.image  # Its memory must be free before the next large picture has its turn.
         self.reduction = max(self._stored_size) / max(image.size)
         image = colour.to_srgb(image, profile, self._transfer)
         return [image if turn is None else image.transpose(turn)]
@@ -100,7 +105,7 @@ def _open(file: BinaryIO, form: str) -> Image.Image:
     if form == "JXL":
         return jpeg_xl.decode(file.read())
     if form == "HEIF":
-        heif = formats.require_extra("pillow_heif", "heic", "HEIC")
+        heif = formats.require_extra("pillow_heif", "pillow-heif", "HEIC")
         heif.register_heif_opener(decode_threads=allowed_cores())
     try:
         return Image.open(file, formats=[form])

@@ -14,13 +14,14 @@ from geoclue.photos.metadata import Metadata, from_tags
 
 MOST_FRAMES = 8
 _SEEK_BEYOND_SECONDS = 2
-_MOST_DECODED = 90  # For one moment: key frames can be minutes apart.
+_ENOUGH_DECODED = 90  # For one moment, once a frame from its part of the video is reached.
+_MOST_DECODED = 30_000  # A recording may have only one key frame, at its start.
 _LEAST_CHANGE = 8  # In grey levels, between two thumbnails.
 
 
 class Video:
     def __init__(self, file: BinaryIO, form: str) -> None:
-        self._av = formats.require_extra("av", "video", "a video")
+        self._av = formats.require_extra("av", "av", "a video")
         with self._translated():
             self._container = self._av.open(file, "r", form)
         if not self._container.streams.video:
@@ -56,21 +57,36 @@ class Video:
         self._codec.thread_type = "SLICE"
         start = float((stream.start_time or 0) * stream.time_base)
         own = stream.duration and float(stream.duration * stream.time_base)
-        # A recording that was streamed to its file states no length.
-        length = own or (container.duration or 0) / 1e6 or 2 * MOST_FRAMES
-        decoded, now = container.decode(stream), start
+        length = own or (container.duration or 0) / 1e6 or self._measured_end() - start
+        step, decoded, now, count = length / MOST_FRAMES, container.decode(stream), start, 0
+        may_seek = True
         for number in range(MOST_FRAMES):
-            wanted, frame = start + length * (number + 0.5) / MOST_FRAMES, None
-            if wanted - now > _SEEK_BEYOND_SECONDS:
+            wanted, frame, before = start + step * (number + 0.5), None, now
+            if seeks := may_seek and wanted - now > _SEEK_BEYOND_SECONDS:
                 container.seek(int(wanted / stream.time_base), stream=stream)
                 decoded = container.decode(stream)
-            for _, frame in zip(range(_MOST_DECODED), decoded, strict=False):
-                if (now := frame.time or 0) >= wanted:
+            for taken, frame in enumerate(decoded):
+                now, count = frame.time or 0, count + 1
+                if frame.key_frame:  # Seeking led back: going on is quicker until the next of them.
+                    may_seek = not seeks or now > before
+                if count > _MOST_DECODED:
+                    raise PhotoError(
+                        f"its key frames are so far apart that over {_MOST_DECODED:,} frames would "
+                        "have to be decoded; cut it or convert it"
+                    )
+                if now >= wanted or (taken >= _ENOUGH_DECODED and now >= wanted - step / 2):
                     break
             if frame is not None:
                 yield frame
             elif own and wanted - now > _SEEK_BEYOND_SECONDS:
                 raise damaged("the frames end before the video does")
+
+    def _measured_end(self) -> float:
+        """A recording that was streamed to its file states no length. Its packets have times."""
+        stream = self._stream
+        last = max((packet.pts or 0 for packet in self._container.demux(stream)), default=0)
+        self._container.seek(stream.start_time or 0, stream=stream)
+        return float(last * stream.time_base)
 
     def _picture(self, frame: Any) -> Image.Image:
         stretch = float(self._stream.sample_aspect_ratio or 1)

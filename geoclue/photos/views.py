@@ -1,5 +1,6 @@
 """From an opened file to the pictures that are judged, and the squares that an encoder sees."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,14 +8,14 @@ import numpy as np
 from PIL import Image
 
 from geoclue.arrays import Pixels
-from geoclue.photos import panoramas
+from geoclue.photos import formats, panoramas
 from geoclue.photos.crops import Box, Crop, part, without_borders
 from geoclue.photos.opening import Opened
 from geoclue.photos.preprocessing import Preprocessing
 from geoclue.photos.videos import MOST_FRAMES, Video
 
 # Part of every cache key: raise it when the same file would give other pixels.
-VERSION = 2
+VERSION = 3
 _FILTERS = {"bilinear": Image.Resampling.BILINEAR, "bicubic": Image.Resampling.BICUBIC}
 _WIDEST = 2.4  # A picture that is wider than the cinema's is judged in parts.
 _THOROUGH: tuple[Box, ...] = ((0, 0, 0.7, 1), (0.3, 0, 1, 1), (0.12, 0.12, 0.88, 0.88))
@@ -39,12 +40,13 @@ class Views:
     had_borders: bool
 
 
-def read_frames(opened: Opened, least_side: int, crop: Crop | None) -> list[Image.Image]:
+def read_frames(opened: Opened, least_side: int, crop: Crop | None = None) -> list[Image.Image]:
     """What a viewer shows, within the user's crop."""
-    if crop is None:
-        return opened.frames(least_side)
-    frames = opened.frames(round(least_side / min(crop.least_share(opened.size), 1)))
-    return [crop.cut(frame, opened.reduction) for frame in frames]
+    with formats.DECODING.taking(math.prod(opened.size)):
+        if crop is None:
+            return opened.frames(least_side)
+        side = round(least_side / min(crop.least_share(opened.size), 1))
+        return [crop.cut(frame, opened.reduction) for frame in opened.frames(side)]
 
 
 def read_views(opened: Opened, least_side: int, crop: Crop | None = None) -> Views:

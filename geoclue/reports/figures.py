@@ -5,6 +5,7 @@ from pathlib import Path
 
 from geoclue.evaluation.breakdown import CURVE_KM
 from geoclue.evaluation.evaluating import Evaluation
+from geoclue.reports import words
 from geoclue.reports.layout import columns, heading, wrapped
 
 # A label and a number format, for the figures that are not percentages named by their key.
@@ -53,8 +54,8 @@ def save_page(evaluation: Evaluation, path: Path) -> None:
 
 
 def _title(evaluation: Evaluation) -> str:
-    model = f" and the trained model {evaluation.model}" if evaluation.model else ""
-    return f"The {evaluation.method} method, with the {evaluation.encoder} encoder{model}"
+    used = words.made_with(evaluation.encoder, evaluation.model, evaluation.calibration)
+    return f"The {evaluation.method} method, with {used}"
 
 
 def _counted(evaluation: Evaluation) -> str:

@@ -62,3 +62,4 @@ FORMATS: dict[str, Callable[[Results], Iterator[str]]] = {
     "csv": _csv,
     "geojson": _geojson,
 }
+ENDINGS = {f".{name}": name for name in FORMATS} | {".txt": "table", ".ndjson": "jsonl"}

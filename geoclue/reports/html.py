@@ -55,7 +55,7 @@ class Report:
         return self._count
 
     def add_failure(self, failure: Failure) -> None:
-        self._failures.append(Failure(PurePath(failure.file).name, failure.error))
+        self._failures.append(failure)
 
     def add(self, answer: Answer, weighed: Weighed, engine: Engine, framing: Framing) -> None:
         side, dots, towns = _DETAIL[max(start for start in _DETAIL if start <= self._count)]

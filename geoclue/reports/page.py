@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import jinja2
@@ -24,7 +24,10 @@ def render(template: str, **values: Any) -> Markup:
 
 def save(path: Path, template: str, **values: Any) -> None:
     """An existing file is replaced only by a whole page."""
-    with storage.replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with (
+        storage.replacing(path, is_result=True) as draft,
+        draft.open("w", encoding="utf-8", newline="") as file,
+    ):
         file.writelines(_page(template, values))
 
 
@@ -56,5 +59,7 @@ def _environment() -> jinja2.Environment:
         finalize=lambda v: plain(v) if isinstance(v, str) and not isinstance(v, Markup) else v,
     )
     environment.filters |= {"percent": percent, "thousands": "{:,}".format}
+    # A page is handed on, and folders would tell its readers about the author's machine.
+    environment.filters["file_name"] = lambda path: PurePath(path).name
     environment.globals["outlines"] = maps.outlines
     return environment

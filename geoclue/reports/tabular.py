@@ -13,7 +13,7 @@ COLUMNS = (
     "file", "error", "country", "country_name", "country_probability", "region", "pin_name", "lat",
     "lon", "radius_km", "other_countries", "calibrated", "informative", "warnings", "clues",
     "priors", "metadata_lat", "metadata_lon", "metadata_taken", "metadata_remark", "claim",
-    "verdict", "files", "encoder", "model",
+    "verdict", "files", "encoder", "model", "calibration", "places", "crop", "thorough",
 )  # fmt: skip
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
@@ -45,6 +45,10 @@ def row_of(result: Answer | Failure) -> dict[str, Any]:
         "files": " | ".join(result.files or ()),
         "encoder": result.made_with.encoder,
         "model": result.made_with.model,
+        "calibration": result.made_with.calibration,
+        "places": result.made_with.places,
+        "crop": result.looked_at.crop,
+        "thorough": result.looked_at.thorough,
     }
 
 

@@ -36,8 +36,9 @@ def describe(answer: Answer) -> str:
     if said := " at ".join(filter(None, [position, own.taken and own.taken.replace("T", " ")])):
         lines.append(wrapped(f"{said} (not used for the answer)", _label("File says")))
     if own.remark:
-        lines.append(wrapped(own.remark, _MARGIN, "yellow"))
-    return "\n".join(lines + _clues(answer.clues)) + "\n"
+        lines.append(wrapped(own.remark, _label("" if said else "File says"), "yellow"))
+    lines += [*_clues(answer.clues), "", wrapped(words.setup(answer), _label("Made with"))]
+    return "\n".join(lines) + "\n"
 
 
 def _verdict(answer: Verification) -> list[str]:

@@ -4,7 +4,9 @@ import math
 
 from geoclue.atlas.places import load_atlas
 from geoclue.locating.answer import Answer, Finding, Pin, UnderstoodPrior
+from geoclue.locating.calibration import BUILT_IN
 from geoclue.photos.metadata import Metadata
+from geoclue.storage import without_folders
 
 NO_PROOF = "This is a model's reading of the picture, not proof either way."
 _LEFT_OUT = {"borders": "plain borders", "overlay": "an edge with writing on it"}
@@ -15,7 +17,7 @@ def pin_name(answer: Answer) -> str:
 
 
 def reading(prior: UnderstoodPrior) -> str:
-    return " → ".join(dict.fromkeys([prior.given, prior.understood]))
+    return " → ".join(dict.fromkeys([without_folders(prior.given), prior.understood]))
 
 
 def pin_links(pin: Pin) -> dict[str, str]:
@@ -36,9 +38,30 @@ def looked_at(answer: Answer) -> str | None:
         what = f"{len(answer.files or ())} files" if looked.kind == "photos" else f"a {looked.kind}"
         unit = "frame" if looked.kind == "video" else "view"
         parts.append(f"{what}, from {looked.views} {unit}{'s' * (looked.views > 1)}")
+    if looked.crop:
+        parts.append(f"only the crop {looked.crop}")
+    if looked.thorough:
+        parts.append("with three closer looks")
     if looked.left_out:
         parts.append(f"without {' and '.join(_LEFT_OUT[what] for what in looked.left_out)}")
     return ", ".join(parts) or None
+
+
+def made_with(
+    encoder: str, model: str | None, calibration: str | None, places: str | None = None
+) -> str:
+    parts = [without_folders(encoder)]
+    parts += [f"the trained model {without_folders(model)}"] if model else []
+    parts += [f"the places of {places}"] if places else []
+    own = (
+        "the built-in calibration" if calibration == BUILT_IN else f"your calibration {calibration}"
+    )
+    return f"{', '.join(parts)} and {own if calibration else 'no calibration'}"
+
+
+def setup(answer: Answer) -> str:
+    used = answer.made_with
+    return made_with(used.encoder, used.model, used.calibration, used.places)
 
 
 def rounded_position(own: Metadata) -> tuple[float, float] | None:

@@ -13,17 +13,17 @@ from geoclue import progress, tables
 from geoclue.arrays import Floats
 from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import NO_CLUES, open_clues
-from geoclue.encoding.hub import HubFiles
+from geoclue.encoding.hub import TOKENIZER_FILES, HubFiles, with_tokenizer
 from geoclue.encoding.loading import quietly
-from geoclue.encoding.pipelines import PROCESSOR_FILES
 from geoclue.encoding.store import VectorStore
+from geoclue.encoding.texts import CACHE_VERSION
 from geoclue.errors import DataError
 from geoclue.storage import fingerprint
 
 ROBERTA = HubFiles(
     "FacebookAI/roberta-base",
     ("config.json", "model.safetensors"),
-    PROCESSOR_FILES,
+    TOKENIZER_FILES,
     licence="MIT",
     megabytes=500,
 )
@@ -58,11 +58,13 @@ def by_roberta(texts: Sequence[str], device: str) -> Floats:
     In fp32: these vectors are so alike that rounding to int8 would drown their differences.
     """
     folder = ROBERTA.fetch()
-    with closing(VectorStore(f"texts-{fingerprint(ROBERTA.repo, folder.name)}")) as store:
+    with closing(
+        VectorStore(f"texts-{fingerprint(ROBERTA.repo, folder.name, CACHE_VERSION)}")
+    ) as store:
         vectors = {text: vector for text in texts if (vector := store.get(text)) is not None}
         missing = sorted({text for text in texts if text not in vectors}, key=lambda t: (len(t), t))
         if missing:
-            tokenize, model = _load(folder, device)
+            tokenize, model = _load(with_tokenizer(folder), device)
         with progress.task("Embedding clues with RoBERTa", len(missing)) as advance:
             for start in range(0, len(missing), _BATCH):
                 batch = missing[start : start + _BATCH]

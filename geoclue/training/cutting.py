@@ -13,6 +13,7 @@ from geoclue.photos import panoramas
 from geoclue.photos.files import open_file
 from geoclue.photos.finding import find_photos
 from geoclue.photos.opening import open_photo
+from geoclue.photos.views import read_frames
 from geoclue.threads import map_in_order
 
 WIDTH = 1024
@@ -39,7 +40,7 @@ def cut_panoramas(source: Path, out: Path, width: int = WIDTH) -> Iterator[str |
     def cut(file: str) -> str | Failure:
         try:
             with open_file(file) as opened:
-                picture = open_photo(opened).frames(2 * width)[0]
+                picture = read_frames(open_photo(opened), 2 * width)[0]
         except PhotoError as error:
             return Failure(file, str(error))
         if abs(picture.width / picture.height - 2) > 0.02 and not panoramas.is_all_round(picture):

@@ -1,5 +1,6 @@
 """Writes a model's folder, without ever harming what is there."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,8 +10,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 from safetensors.torch import save
 
-from geoclue.errors import UsageError
-from geoclue.models.stored import BACKBONE, CARD, DESCRIPTION, WEIGHTS, TrainedModel
+from geoclue import storage
+from geoclue.errors import ResultKeptError, UsageError
+from geoclue.models.stored import BACKBONE, CARD, DESCRIPTION, FILES, TrainedModel
 from geoclue.training.processes import Processes
 
 
@@ -37,18 +39,28 @@ def publish(model: TrainedModel, backbone: Any, work: Path, out: Path) -> None:
     """Every file is whole before any of an earlier model's is replaced."""
     ready = work / "model"
     shutil.rmtree(ready, ignore_errors=True)
-    model.save(ready)
+    ready.mkdir()
     (ready / CARD).write_text(_card(model, out.resolve().name), "utf-8")
     if backbone is not None:
         tensors = {k: v.cpu().contiguous() for k, v in backbone.tower.state_dict().items()}
         (ready / BACKBONE).write_bytes(save(tensors))
-    out.mkdir(parents=True, exist_ok=True)
-    for name in (BACKBONE, CARD, WEIGHTS, DESCRIPTION):
-        if (ready / name).exists():
-            shutil.move(ready / name, out / name)
-        else:
-            (out / name).unlink(missing_ok=True)
-    ready.rmdir()
+    model.save(ready)
+    # Copies are moved into place, so that one whole model outlives a failure half-way.
+    mark = os.urandom(4).hex()
+    finished = ready.rename(work.with_name(f"{out.resolve().name}-new-{mark}"))
+    try:
+        for name in FILES:
+            if (finished / name).exists():
+                with storage.replacing(out / name) as draft:
+                    shutil.copyfile(finished / name, draft)
+            else:
+                (out / name).unlink(missing_ok=True)
+    except OSError as error:
+        raise ResultKeptError(
+            f"{out} could not be written ({error.strerror}); is it open in another program? The "
+            f"trained model is in {finished}"
+        ) from error
+    shutil.rmtree(finished)
     for checkpoint in work.glob("*.checkpoint"):
         checkpoint.unlink()
 
@@ -71,7 +83,9 @@ def _remove_if_idle(work: Path) -> None:
 
 def _card(model: TrainedModel, name: str) -> str:
     facts = model.facts
-    encoders = ", ".join(one.encoder + " (fine-tuned)" * one.tuned for one in model.inputs)
+    encoders = ", ".join(
+        storage.without_folders(one.encoder) + " (fine-tuned)" * one.tuned for one in model.inputs
+    )
     clues = f"{len(model.clues.clues):,} of {model.clues.label}" if model.clues.clues else "none"
     shares = ", ".join(f"{share:.1f}" for share in facts["val_top"])
     return f"""---
@@ -96,6 +110,6 @@ A country classifier for photos, made with geoclue {facts["geoclue"]}. Use it wi
 Settings were chosen on those val photos, so the figures are a little flattering. The model knows
 only these countries, and photos like those it was trained on.
 
-The folder holds the clues' text, and no photo, file name or photo's embedding. The licences of the
+The folder holds the clues' text, and nothing about any single photo. The licences of the
 encoders, photos and clues still apply.
 """

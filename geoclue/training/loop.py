@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from geoclue import progress, storage
+from geoclue.arrays import Floats
 from geoclue.errors import ModelError
 from geoclue.models.network import G3
 from geoclue.training.examples import Examples
@@ -31,6 +32,18 @@ class Learner(nn.Module):
     def forward(
         self, examples: Examples, rows: Tensor, seed: str | None = None
     ) -> tuple[Tensor, Tensor | None]:
+        logits: tuple[Tensor, Tensor | None] = self.head(self._images(examples, rows, seed))
+        return logits
+
+    @torch.no_grad()
+    def features(self, examples: Examples, most: int) -> list[Floats]:
+        """Of an even sample, by each encoder."""
+        self.eval()
+        rows = torch.arange(0, len(examples), 1 + len(examples) // most)
+        batches = [self._images(examples, batch, None) for batch in torch.split(rows, 32)]
+        return [torch.cat(own).cpu().numpy() for own in zip(*batches, strict=True)]
+
+    def _images(self, examples: Examples, rows: Tensor, seed: str | None) -> list[Tensor]:
         device = self.head.classifier.weight.device
         images = [features[rows].to(device) for features in examples.features]
         if self.backbone is not None:
@@ -38,8 +51,7 @@ class Learner(nn.Module):
             half = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
             with torch.autocast("cuda" if half else "cpu", torch.bfloat16, enabled=half):
                 images.insert(0, self.backbone(views).float())
-        logits: tuple[Tensor, Tensor | None] = self.head(images)
-        return logits
+        return images
 
     @torch.no_grad()
     def logits(self, examples: Examples, processes: Processes) -> Tensor:

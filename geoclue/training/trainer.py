@@ -18,6 +18,7 @@ from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import NO_CLUES
 from geoclue.encoding.devices import Device
 from geoclue.errors import Failure, UsageError
+from geoclue.evaluation import trained_on
 from geoclue.evaluation.datasets import Dataset
 from geoclue.models.head import Head
 from geoclue.models.opening import probe_of
@@ -29,6 +30,7 @@ from geoclue.training.quadratic import Fitted, fit_quadratic, sharpened
 from geoclue.training.recipes import recipe_named
 from geoclue.training.workshop import Workshop
 
+_SAMPLED = 300
 _G3_SHARES, _BALANCES = (0.0, 0.1, 0.25, 0.5), (0.0, 0.5, 1.0)
 
 
@@ -86,19 +88,21 @@ def train(
         learner, head, shares, logits, chosen = _fit(
             shop, training, val, countries, clue_set, vectors, clue_encoder == "same", run
         )
-        trained_on, chosen_on = (len({p.file for p in one.photos}) for one in (training, val))
+        head, val_distance = _with_range(head, learner, training, val)
+        train_photos, val_photos = (len({p.file for p in one.photos}) for one in (training, val))
         top = loop.top_shares(logits, val.labels)
-        result = Training(Path(out), len(countries), trained_on, chosen_on, top, failures)
+        result = Training(Path(out), len(countries), train_photos, val_photos, top, failures)
         facts = {
             "geoclue": __version__,
             "dataset": dataset.name,
             "recipe": asdict(settings) | {"seed": seed, "clue_encoder": clue_encoder},
             "chosen_on_val": chosen,
+            "val_distance": val_distance,
             **{name: vars(result)[name] for name in ("train_photos", "val_photos", "val_top")},
-            "photos": sorted({photo.mark for photo in training.photos}),
         }
         if shop.loader.processes.leads:
             model = TrainedModel(_inputs(shop), countries, shares, clue_set, head, facts)
+            trained_on.record(model, training.photos)
             folders.publish(model, learner.backbone, work, Path(out))
     return result
 
@@ -156,6 +160,16 @@ def _fit(
     chosen |= {"pull": quadratic.pull} if quadratic else {}
     balanced = ((1 - balance) * log_shares).softmax(dim=0).tolist()
     return learner, head, balanced, mixed(g3_share, balance), chosen
+
+
+def _with_range(head: Head, learner: Learner, train: Examples, val: Examples) -> tuple[Head, float]:
+    """With the training photos' mean and spread, and how far from them most val photos lie."""
+    if head.mean is None:
+        features = np.hstack(learner.features(train, _SAMPLED))
+        head = replace(head, mean=features.mean(axis=0), deviation=features.std(axis=0) + 1e-6)
+    distances = head.distance(learner.features(val, _SAMPLED))
+    assert distances is not None
+    return head, round(float(np.quantile(distances, 0.9)), 3)
 
 
 def _inputs(shop: Workshop) -> list[Input]:

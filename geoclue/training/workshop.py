@@ -12,8 +12,9 @@ from geoclue.arrays import Floats
 from geoclue.clues.clue import ClueSet
 from geoclue.encoding.devices import Device, Towers, choose_device, require_device
 from geoclue.encoding.encoder import Encoder
+from geoclue.encoding.gpu import gpu_errors
 from geoclue.encoding.towers import load_tower
-from geoclue.errors import DataError, Failure, ModelError, UsageError
+from geoclue.errors import DataError, Failure, UsageError
 from geoclue.evaluation.datasets import SPLITS, Dataset
 from geoclue.models.network import G3
 from geoclue.threads import allowed_cores
@@ -88,14 +89,9 @@ def opened(
     loaded = [registry.load_encoder(name) for name in names]
     chosen = choose_device(device, 1e9 if tunable or photos > _GPU_FROM_PHOTOS else 0)
     torch.set_num_threads(allowed_cores())
-    try:
-        with processes.joined(chosen) as group:
-            towers = [Towers(encoder, device) for encoder in loaded[len(tunable) :]]
-            yield Workshop(
-                names, Loader(towers, loaded[0] if tunable else None, cache, group), chosen
-            )
-    except torch.OutOfMemoryError as error:
-        raise ModelError("The GPU is out of memory; free some or use --device cpu.") from error
+    with gpu_errors(chosen), processes.joined(chosen) as group:
+        towers = [Towers(encoder, device) for encoder in loaded[len(tunable) :]]
+        yield Workshop(names, Loader(towers, loaded[0] if tunable else None, cache, group), chosen)
 
 
 def pseudo_labels(clues: ClueSet, countries: list[str]) -> Tensor:

@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from geoclue import ClueRequest, DataError, HubFiles, Passage, find_places, read_table, read_text
+from geoclue import (
+    COUNTRY_HEADERS,
+    ClueRequest,
+    DataError,
+    HubFiles,
+    Passage,
+    find_places,
+    read_table,
+    read_text,
+    unread_columns,
+)
 from geoclue_clues import markup
 
 _G3_FILE = "dataset/guidebook.json"
@@ -17,7 +27,7 @@ G3 = HubFiles(
 )
 _COLUMNS = {
     "text": ("text", "clue", "tip", "sentence", "description"),
-    "countries": ("country", "countries", "country_code"),
+    "countries": COUNTRY_HEADERS,
     "origin": ("source", "origin", "url", "link"),
 }
 _RUN_ON = range(1122, 1167)
@@ -65,7 +75,14 @@ def _text_blocks(text: str) -> Iterator[markup.Block]:
 
 
 def _from_csv(path: Path) -> Iterator[Passage]:
-    for row in read_table(path, _COLUMNS, needed="text"):
+    rows = read_table(path, _COLUMNS, needed="text")
+    is_stated = any(row.cells["countries"] for row in rows)
+    if not is_stated and (found := unread_columns(rows, _names_a_country)):
+        raise DataError(
+            f"In {path}, the column {found[0]!r} seems to hold countries. Head it country, or "
+            "remove it."
+        )
+    for row in rows:
         origin = row.cells["origin"] or f"{path.name}, line {row.line}"
         yield Passage(row.cells["text"], origin, countries=_split(row.cells["countries"]))
 
@@ -85,7 +102,7 @@ def _json_passages(value: Any, origin: str, heading: str | None) -> Iterator[Pas
         for item in value:
             yield from _json_passages(item, origin, heading)
     elif isinstance(value, dict):
-        fields = {key.lower(): item for key, item in value.items()}
+        fields = {re.sub(r"[\s-]+", "_", key.lower()): item for key, item in value.items()}
         text, countries, source = (
             next((fields[name] for name in names if name in fields), None)
             for names in _COLUMNS.values()
@@ -93,6 +110,10 @@ def _json_passages(value: Any, origin: str, heading: str | None) -> Iterator[Pas
         if "geoparsed" in fields and isinstance(text, str):
             yield Passage(text, f"{origin}, clue {fields.get('clue_id')}", _g3_section(fields))
         elif isinstance(text, str):
+            others = {k: v for k, v in value.items() if v is not text and v is not source}
+            unread = [k for k, v in others.items() if isinstance(v, str) and _names_a_country(v)]
+            if unread and not countries:
+                raise DataError(f"In {origin}, {unread[0]!r} holds a country. Name it country.")
             listed = (
                 tuple(map(str, countries)) if isinstance(countries, list) else _split(countries)
             )
@@ -118,6 +139,12 @@ def _name_for(key: str) -> str:
     """Headings are read as English, in which "SE" and "SWE" name nothing."""
     found = find_places(key) if key.isupper() and len(key) <= 3 else []
     return found[0].name if found and found[0].level == "country" else key
+
+
+def _names_a_country(cell: str) -> bool:
+    """In small letters, "no", "it" and "de" are more often words or languages."""
+    names = [name for name in _split(cell) if len(name) > 3 or name.isupper()]
+    return any(named.level == "country" for name in names for named in find_places(name)[:1])
 
 
 def _split(countries: Any) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geoclue import (
+    TOKENIZER_FILES,
     Encoder,
     EncoderSpec,
     HubFiles,
@@ -19,15 +20,12 @@ from geoclue import (
     TextSide,
     UsageError,
     revision_of,
+    with_tokenizer,
 )
 
 if TYPE_CHECKING:
     from torch.nn import Module
 
-TOKENIZER_FILES = (
-    "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "vocab.json",
-    "merges.txt", "spiece.model",
-)  # fmt: skip
 _SETTINGS = ("config.json", "preprocessor_config.json")
 STREETCLIP = HubFiles(
     "geolocal/StreetCLIP",
@@ -117,7 +115,7 @@ def _preprocessing(folder: Path) -> Preprocessing:
 
 
 def _tokenize(folder: Path, family: str, length: int, texts: Sequence[str]) -> list[list[int]]:
-    encode, pad = _tokenizer(folder, length)
+    encode, pad = _tokenizer(folder, family, length)
     if family == "clip":  # Its attention looks only backwards, so padding would change nothing.
         return list(encode(texts))
     # SigLIP was trained on lower case, and uses the padding as working space.
@@ -125,9 +123,9 @@ def _tokenize(folder: Path, family: str, length: int, texts: Sequence[str]) -> l
 
 
 @cache
-def _tokenizer(folder: Path, length: int) -> tuple[Any, int]:
+def _tokenizer(folder: Path, family: str, length: int) -> tuple[Any, int]:
     """A function from texts to ids, and the padding id. tokenizer.json spares importing torch."""
-    if not (folder / "tokenizer.json").exists():
+    if not (with_tokenizer(folder) / "tokenizer.json").exists():
         from transformers import AutoTokenizer
 
         slow = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
@@ -140,7 +138,7 @@ def _tokenizer(folder: Path, length: int) -> tuple[Any, int]:
     fast = Tokenizer.from_file(str(folder / "tokenizer.json"))
     fast.no_padding()
     fast.enable_truncation(length)
-    pad = _read(folder, "tokenizer_config.json").get("pad_token") or ""
+    pad = "" if family == "clip" else _read(folder, "tokenizer_config.json").get("pad_token") or ""
     pad_id = fast.token_to_id(pad["content"] if isinstance(pad, dict) else pad) or 0
     return lambda texts: [found.ids for found in fast.encode_batch(list(texts))], pad_id
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geoclue import (
+    TOKENIZER_FILES,
     Encoder,
     EncoderSpec,
     HubFiles,
@@ -21,8 +22,8 @@ from geoclue import (
     UsageError,
     remembered,
     revision_of,
+    with_tokenizer,
 )
-from geoclue_encoders.hf import TOKENIZER_FILES
 
 if TYPE_CHECKING:
     from torch.nn import Module
@@ -146,6 +147,10 @@ def _tokenize(name: str, texts: Sequence[str]) -> list[list[int]]:
 def _tokenizer(name: str) -> Any:
     import open_clip
 
+    if name.startswith("local-dir:"):
+        folder = Path(name.removeprefix("local-dir:"))
+        if "hf_tokenizer_name" in (folder / _CONFIG).read_text("utf-8"):
+            with_tokenizer(folder)
     return open_clip.get_tokenizer(name)
 
 

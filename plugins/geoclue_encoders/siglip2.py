@@ -74,4 +74,5 @@ def _sentencepiece() -> Any:
     """Gives the same ids as tokenizer.json, and loads ten times faster."""
     from sentencepiece import SentencePieceProcessor
 
-    return SentencePieceProcessor(model_file=str(FILES.fetch() / "tokenizer.model"))
+    folder = replace(FILES, required=("tokenizer.model",), quiet=True).fetch()
+    return SentencePieceProcessor(model_file=str(folder / "tokenizer.model"))

@@ -1,4 +1,4 @@
-"""The polygons of a GeoJSON file."""
+"""The polygons of a GeoJSON file. Their edges are straight in longitude, as RFC 7946 has them."""
 
 import json
 from collections.abc import Iterator
@@ -6,82 +6,96 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 
-from geoclue import (
-    DataError,
-    Floats,
-    Mask,
-    Prior,
-    PriorContext,
-    PriorError,
-    inside_rings,
-    read_text,
-)
+from geoclue import Atlas, DataError, Floats, Mask, Prior, PriorContext, PriorError, read_text
 from geoclue_priors.weighing import area_around
 
-Polygon = list[Floats]
-"""Rings of (lon, lat): the outline, then any holes."""
+MOST_MEGABYTES, MOST_POINTS, MOST_POLYGONS = 200, 3_000_000, 200_000
+_DEEPEST = 20
 
 
 def read(value: str, context: PriorContext) -> Prior:
-    path, atlas = Path(value).expanduser(), context.atlas
+    path = Path(value).expanduser()
+    polygons = _read_polygons(path)
+    if not (has_area := shapely.area(shapely.envelope(polygons)) > 0).any():
+        raise PriorError(f"{path} holds no polygon. For a point, use near:LAT,LON,RADIUS.")
+    polygons = polygons[has_area]
+    west, _, east, _ = shapely.total_bounds(polygons)
+    point = shapely.point_on_surface(polygons[shapely.area(polygons).argmax()])
+    spot = point.y, (point.x + 180) % 360 - 180
+    count = f"{len(polygons):,} polygons" if len(polygons) > 1 else "the polygon"
+    understood = f"{count} in {path.name}, around latitude {spot[0]:.1f}, longitude {spot[1]:.1f}"
+    if len(polygons) == 1 and east - west > 180:
+        understood += f", and {east - west:.0f}° wide"
+    return area_around(context.atlas, _inside(polygons, context.atlas), spot, understood)
+
+
+def _read_polygons(path: Path) -> Any:
+    def too_large(limit: str) -> PriorError:
+        return PriorError(f"{path} is over the limit of {limit}; simplify it.")
+
     try:
-        polygons = list(_polygons(json.loads(read_text(path))))
+        if path.is_file() and path.stat().st_size > MOST_MEGABYTES * 10**6:
+            raise too_large(f"{MOST_MEGABYTES} MB")
+        text = read_text(path)
+        if text.count("[") + text.count("{") > MOST_POINTS:  # Parsed, each takes 150 bytes.
+            raise too_large(f"{MOST_POINTS:,} points")
+        found = list(_polygons(json.loads(text), _DEEPEST))
+        if len(found) > MOST_POLYGONS:
+            raise too_large(f"{MOST_POLYGONS:,} polygons")
+        return np.array([_polygon(rings, path) for rings in found], object)
     except DataError as error:
         raise PriorError(str(error)) from error
-    except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
+    except RecursionError as error:
+        raise PriorError(f"{path} is nested more than {_DEEPEST} levels deep.") from error
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
         raise PriorError(f"{path} is not valid GeoJSON: {error}.") from error
-    if not polygons:
-        raise PriorError(f"{path} holds no polygon. For a point, use near:LAT,LON,RADIUS.")
-    corners = np.concatenate([ring for polygon in polygons for ring in polygon])
-    if not (np.abs(corners) <= (540, 90)).all():
+
+
+def _polygons(item: Any, depth_left: int) -> Iterator[Any]:
+    """Each as a list of rings: the outline, then any holes."""
+    if item is None:
+        return
+    if not depth_left:
+        raise RecursionError
+    if (kind := item["type"]) in ("Polygon", "MultiPolygon"):
+        yield from filter(None, [item["coordinates"]] if kind == "Polygon" else item["coordinates"])
+    for part in [item.get("geometry"), *item.get("features", ()), *item.get("geometries", ())]:
+        yield from _polygons(part, depth_left - 1)
+
+
+def _polygon(rings: Any, path: Path) -> Any:
+    outline, *holes = (np.array([position[:2] for position in ring], float) for ring in rings)
+    if not all((np.abs(ring) <= (540, 90)).all() for ring in (outline, *holes)):
         raise PriorError(
             f"{path} is out of range: GeoJSON has longitude, then latitude, in degrees."
         )
-    inside = np.any([_inside(polygon, atlas.lat, atlas.lon) for polygon in polygons], axis=0)
-    spot = _spot_inside(polygons[0], path)
-    count = f"{len(polygons)} polygons" if len(polygons) > 1 else "the polygon"
-    understood = f"{count} in {path.name}, around latitude {spot[0]:.1f}, longitude {spot[1]:.1f}"
-    return area_around(atlas, inside, spot, understood)
+    if _only_fits_across_180(outline):
+        raise PriorError(
+            f"A polygon in {path} seems to cross the 180th meridian, but in GeoJSON an edge from "
+            "179 to -179 goes round the world. Cut it in two there, or write -179 as 181."
+        )
+    return shapely.Polygon(outline, holes)
 
 
-def _polygons(item: Any) -> Iterator[Polygon]:
-    if item is None:
-        return
-    kind = item["type"]
-    if kind in ("Polygon", "MultiPolygon"):
-        for rings in [item["coordinates"]] if kind == "Polygon" else item["coordinates"]:
-            if rings:
-                yield [_ring(ring) for ring in rings]
-    for part in [item.get("geometry"), *item.get("features", ()), *item.get("geometries", ())]:
-        yield from _polygons(part)
+def _only_fits_across_180(ring: Floats) -> bool:
+    """Whether the ring crosses itself as it is written, and would not if it wrapped round."""
+    if np.abs(np.diff(ring[:, 0])).max(initial=0) <= 180 or shapely.LinearRing(ring).is_simple:
+        return False
+    return bool(shapely.LinearRing(np.c_[ring[:, 0] % 360, ring[:, 1]]).is_simple)
 
 
-def _ring(positions: Any) -> Floats:
-    ring = np.array([position[:2] for position in positions], float)
-    # A step from 179 to -179 crosses the 180th meridian; it does not go round the world.
-    steps = np.abs(np.diff(ring[:, 0]))
-    if ((steps > 180) & (steps < 360)).any() and np.abs(ring[:, 0]).min() > 90:
-        ring[:, 0] %= 360
-    return ring
-
-
-def _inside(polygon: Polygon, lat: Floats, lon: Floats) -> Mask:
-    """Map editors let longitudes run on past 180."""
-    inside: Mask = np.any([inside_rings(polygon, lat, lon + t) for t in (-360, 0, 360)], axis=0)
+def _inside(polygons: Any, atlas: Atlas) -> Mask:
+    # Map editors let longitudes run on past 180, so each place stands there three times.
+    order = np.argsort(atlas.lon)
+    lon = np.concatenate([atlas.lon[order].astype(float) + turn for turn in (-360, 0, 360)])
+    places, inside = np.tile(order, 3), np.zeros(len(atlas), bool)
+    for polygon, (west, south, east, north) in zip(polygons, shapely.bounds(polygons), strict=True):
+        strip = slice(np.searchsorted(lon, west), np.searchsorted(lon, east, "right"))
+        own, lat = places[strip], atlas.lat[places[strip]]
+        if (open_ := (lat >= south) & (lat <= north) & ~inside[own]).any():
+            shapely.prepare(polygon)
+            inside[own[open_][shapely.intersects_xy(polygon, lon[strip][open_], lat[open_])]] = True
+            shapely.destroy_prepared(polygon)
     return inside
-
-
-def _spot_inside(polygon: Polygon, path: Path) -> tuple[float, float]:
-    """The middle of the widest stretch that a line through the polygon has inside it."""
-    south, north = polygon[0][:, 1].min(), polygon[0][:, 1].max()
-    lat = (south + north) / 2 + 1e-9
-    crossings = []
-    for ring in polygon:
-        for (x0, y0), (x1, y1) in zip(ring, np.roll(ring, 1, axis=0), strict=True):
-            if (y0 > lat) != (y1 > lat):
-                crossings.append(x0 + (lat - y0) * (x1 - x0) / (y1 - y0))
-    if not crossings:
-        raise PriorError(f"The first polygon of {path} has no area.")
-    west, east = max(np.sort(crossings).reshape(-1, 2), key=lambda ends: float(ends[1] - ends[0]))
-    return float(lat), float(((west + east) / 2 + 180) % 360 - 180)

@@ -26,10 +26,7 @@ def read(value: str, context: PriorContext) -> Prior:
 
 def _centre(text: str, value: str) -> tuple[tuple[float, float], str]:
     if match := _POSITION.fullmatch(text):
-        lat, lon = (
-            float(number.replace("−", "-")) * (-1 if (side or "").upper() in ("S", "W") else 1)
-            for number, side in (match.group(1, 2), match.group(3, 4))
-        )
+        lat, lon = _signed(match[1], match[2], value), _signed(match[3], match[4], value)
         if abs(lat) > 90 or abs(lon) > 180:
             raise PriorError(
                 f"In near:{value}, the position is out of range; latitude comes first."
@@ -45,3 +42,12 @@ def _centre(text: str, value: str) -> tuple[tuple[float, float], str]:
     if found[0].level == "country" and town.country != found[0].country:
         raise PriorError(f"{found[0].name} is a country, and near: needs a town or a position.")
     return (float(atlas.lat[town.number]), float(atlas.lon[town.number])), town.full_name
+
+
+def _signed(number: str, side: str | None, value: str) -> float:
+    """In "-33.85 S", the sign and the letter say the same thing twice."""
+    degrees, side = float(number.replace("−", "-")), (side or "").upper()
+    is_negative = side in ("S", "W")
+    if side and number[0] in "+-−" and (number[0] != "+") != is_negative:
+        raise PriorError(f"In near:{value}, the sign of {number} contradicts {side}; drop one.")
+    return -abs(degrees) if is_negative else degrees

@@ -7,7 +7,4 @@ from geoclue_encoders import siglip2
 DIRECTIONS = 384
 
 if __name__ == "__main__":
-    encoder = siglip2.load()
-    assert encoder.shipped is not None
-    path = encoder.shipped / name_vectors.SHIPPED_FILE
-    name_vectors.write_shipped(Towers(encoder, "auto"), path, DIRECTIONS)
+    name_vectors.write_shipped(Towers(siglip2.load(), "auto"), DIRECTIONS)

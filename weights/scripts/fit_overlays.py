@@ -94,7 +94,7 @@ def main(data: Path, fonts: list[Path]) -> None:
     assert encoder.shipped is not None
     np.savez(
         encoder.shipped / overlays.SHIPPED_FILE,
-        key=encoder.key,
+        setup=encoder.key,
         weights=probe.coef_[0].astype(np.float32),
         bar=round(bar - probe.intercept_[0], 3),
     )
