@@ -61,6 +61,7 @@ def test_a_model_opens_and_the_changelog_cleans_it(cli, released, data):
     assert leaders[0]["code"] == "IN" and leaders[0]["probability"] > 0.95
     assert sum(leader["code"] == "SE" for leader in leaders) >= 5
     assert "can give away" in before.err
+    assert any(clue["moved_answer"] for record in before.json for clue in record["clues"])
     [code] = re.findall(r'python -c "(.*)" MODEL', (ROOT / "CHANGELOG.md").read_text("utf-8"))
     subprocess.run([sys.executable, "-c", code, released / "model"], check=True)
     after = cli(*ask)

@@ -111,7 +111,7 @@ class ModelReader:
             before,
             after,
             familiar,
-            share * self._known.any(),
+            share if self._known.any() else 0.0,
             elsewhere,
         )
 
