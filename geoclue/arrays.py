@@ -17,6 +17,12 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def read_only(values: Floats) -> Floats:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
 def softmax(log_weights: Floats) -> Floats:
     """Turn the last axis into probabilities."""
     weights: Floats = log_weights - log_weights.max(axis=-1, keepdims=True)

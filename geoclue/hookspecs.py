@@ -1,4 +1,4 @@
-"""The contract with plugins: three hooks that return cheap descriptions.
+"""The contract with plugins: hooks that return cheap descriptions.
 
 A plugin is a module named in the `geoclue` entry-point group. It sets `GEOCLUE_CONTRACT` to the
 version that it was written for.
@@ -16,8 +16,11 @@ import pluggy
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from geoclue.answers.answer import Answer
     from geoclue.encoding.encoder import Encoder
-    from geoclue.locating.priors import Prior, PriorContext
+    from geoclue.errors import Failure
+    from geoclue.evidence.contract import EvidenceContext, Source
+    from geoclue.inference.prior import Prior, PriorContext
 
 CONTRACT = 1
 hookspec = pluggy.HookspecMarker("geoclue")
@@ -31,6 +34,11 @@ class Spec:
     name: str
     summary: str
     licence: str
+
+    @property
+    def usage(self) -> str:
+        argument = getattr(self, "argument", None)
+        return f"{self.name}:{argument}".replace(":[", "[:") if argument else self.name
 
 
 @dataclass(frozen=True)
@@ -47,10 +55,6 @@ class EncoderSpec(Spec):
     """False spares users a download for a command that needs a text side."""
     load_tuned: Callable[[Path], Encoder] | None = None
     """For an encoder that `train` fine-tunes: given a safetensors file of its image tower."""
-
-    @property
-    def usage(self) -> str:
-        return f"{self.name}:{self.argument}".replace(":[", "[:") if self.argument else self.name
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,28 @@ class PriorSpec(Spec):
     example: str = ""
 
 
+@dataclass(frozen=True)
+class EvidenceSpec(Spec):
+    open: Callable[[str, EvidenceContext], Source | None]
+    """Given what follows "name:". None if it does not apply; `UsageError` for a bad argument."""
+    argument: str | None = None
+    """As for an encoder."""
+    picture_side: int | None = None
+    """For a source that reads pixels: how many it wants along the shorter side, at least."""
+    is_default: bool = False
+    """Whether it counts without `--with`."""
+    is_vital: bool = False
+    """Whether its failure stops the run. Otherwise that costs only its own evidence."""
+
+
+@dataclass(frozen=True)
+class FormatSpec(Spec):
+    write: Callable[[Iterable[Answer | Failure]], Iterable[str]]
+    """Yields each piece of text as soon as its result is there."""
+    endings: tuple[str, ...] = ()
+    """Of the `--output` files that get this format, such as ".csv"."""
+
+
 @hookspec
 def register_encoders() -> Iterable[EncoderSpec]:
     """Describe models that turn photos, and perhaps text, into vectors."""
@@ -115,4 +141,16 @@ def register_clue_sources() -> Iterable[ClueSourceSpec]:
 @hookspec
 def register_priors() -> Iterable[PriorSpec]:
     """Describe ways in which users can say what they already know."""
+    raise NotImplementedError
+
+
+@hookspec
+def register_evidence() -> Iterable[EvidenceSpec]:
+    """Describe sources that read a photo, and say which places it speaks for."""
+    raise NotImplementedError
+
+
+@hookspec
+def register_formats() -> Iterable[FormatSpec]:
+    """Describe ways of writing results."""
     raise NotImplementedError

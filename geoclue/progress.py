@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 Advance = Callable[[float], None]
 
@@ -18,27 +19,27 @@ class Listener:
         yield lambda amount: None
 
 
-# Not a context variable: worker threads must reach the listener too.
-_listeners = [Listener()]
+_SILENT = Listener()
+_listener = ContextVar("listener", default=_SILENT)
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Send notices and progress to `listener` while the block runs."""
-    _listeners.append(listener)
+    """Send `listener` the notices and progress of the calls that this thread makes in the block."""
+    token = _listener.set(listener)
     try:
         yield
     finally:
-        _listeners.remove(listener)
+        _listener.reset(token)
 
 
 def notice(message: str) -> None:
     """Tell the user something that is not a result."""
-    _listeners[-1].notice(message)
+    _listener.get().notice(message)
 
 
 @contextmanager
 def task(description: str, total: float | None = None) -> Iterator[Advance]:
     """Announce slow work; call what is yielded with each amount done."""
-    with _listeners[-1].task(description, total) as advance:
+    with _listener.get().task(description, total) as advance:
         yield advance

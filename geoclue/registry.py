@@ -13,7 +13,15 @@ import pluggy
 
 from geoclue import hookspecs, progress
 from geoclue.errors import NoTextSideError, PluginError, UsageError
-from geoclue.hookspecs import CONTRACT, ClueSourceSpec, EncoderSpec, PriorSpec, Spec
+from geoclue.hookspecs import (
+    CONTRACT,
+    ClueSourceSpec,
+    EncoderSpec,
+    EvidenceSpec,
+    FormatSpec,
+    PriorSpec,
+    Spec,
+)
 
 if TYPE_CHECKING:
     from geoclue.encoding.encoder import Encoder
@@ -47,6 +55,14 @@ class Shelf(Generic[Described]):
         hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(self.specs)}."
         raise UsageError(f"There is no {self.kind} named {name!r}. {hint}")
 
+    def parse(self, text: str) -> tuple[Described, str]:
+        """NAME or NAME:ARGUMENT."""
+        name, _, argument = text.partition(":")
+        takes = getattr(spec := self.get(name), "argument", None) or ""
+        if bool(argument) != bool(takes) and not takes.startswith("["):
+            raise UsageError(f"The {self.kind} {text!r} should be written as {spec.usage}.")
+        return spec, argument
+
 
 class Registry:
     """What the plugins behind some entry points offer. One that fails is named and skipped."""
@@ -55,7 +71,9 @@ class Registry:
         self.encoders = Shelf("encoder", "register_encoders", EncoderSpec)
         self.clue_sources = Shelf("clue source", "register_clue_sources", ClueSourceSpec)
         self.priors = Shelf("prior provider", "register_priors", PriorSpec)
-        self.shelves: list[Shelf[Spec]] = [self.encoders, self.clue_sources, self.priors]  # type: ignore[list-item]
+        self.evidence = Shelf("evidence source", "register_evidence", EvidenceSpec)
+        self.formats = Shelf("format", "register_formats", FormatSpec)
+        self.shelves: list[Shelf[Spec]] = list(vars(self).values())
         for point in sorted(points, key=lambda point: point.value):
             try:
                 offers = self._read(point)
@@ -96,9 +114,7 @@ def encoder_spec(text: str) -> EncoderSpec:
 
 def load_encoder(text: str, needs_text: bool = False) -> Encoder:
     """The encoder for NAME or NAME:ARGUMENT."""
-    spec, argument = encoder_spec(text), text.partition(":")[2]
-    if bool(argument) != bool(spec.argument) and not (spec.argument or "").startswith("["):
-        raise UsageError(f"The encoder {text!r} should be written as {spec.usage}.")
+    spec, argument = installed().encoders.parse(text)
     if needs_text and not spec.has_text:
         raise NoTextSideError(spec.name)
     return spec.load(argument)

@@ -6,11 +6,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
-from threading import Condition
-from typing import TypeVar
+from threading import Condition, Lock, RLock
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,6 +31,28 @@ def allowed_cores() -> int:
         if quota != "max":
             cores = min(cores, math.ceil(int(quota) / int(period)))
     return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))  # Set by torchrun.
+
+
+def helpers(count: int) -> ThreadPoolExecutor:
+    """Threads that share the caller's context, and so report to its listener."""
+    context = copy_context()
+    return ThreadPoolExecutor(count, initializer=lambda: [v.set(context[v]) for v in context])
+
+
+class once(Generic[Result]):
+    """A `cached_property` for slow work: a second thread waits for the first."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, owner: Any, _: object = None) -> Result:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        name, known = self._compute.__name__, vars(owner)
+        with known.setdefault(f"{name} lock", Lock()):
+            if name not in known:
+                known[name] = self._compute(owner)
+        return known[name]  # type: ignore[no-any-return]
 
 
 class Budget:
@@ -58,7 +81,7 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
     A run of quick items, such as cached photos, stays on this thread: handing over costs more.
     """
     pending: deque[Future[Result]] = deque()
-    pool, quick_run = ThreadPoolExecutor(allowed_cores()), 0
+    pool, quick_run = helpers(allowed_cores()), 0
 
     def timed(item: Item) -> Result:
         nonlocal quick_run
@@ -101,7 +124,7 @@ def ahead(work: Callable[[list[Item]], Result], batches: Iterable[list[Item]]) -
 
     That is only for full batches: one that was cut short has waited long enough.
     """
-    with ThreadPoolExecutor(1) as pool:
+    with helpers(1) as pool:
         pending: deque[Future[Result]] = deque()
         for batch in batches:
             pending.append(pool.submit(work, batch))
@@ -110,11 +133,26 @@ def ahead(work: Callable[[list[Item]], Result], batches: Iterable[list[Item]]) -
         yield from (future.result() for future in pending)
 
 
-def one_blas_thread(wanted: bool) -> AbstractContextManager[object]:
-    """numpy's idle BLAS threads spin, on cores that the inference streams need."""
-    if not wanted:
-        return nullcontext()
+_blas_turn, _blas_limit, _blas_users = RLock(), ExitStack(), 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """numpy's idle BLAS threads spin, on cores that the inference streams need.
+
+    The limit is the whole process's, so the last call that overlaps lifts it.
+    """
     from threadpoolctl import threadpool_limits
 
-    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
-    return limit
+    global _blas_users
+    with _blas_turn:
+        if not _blas_users:
+            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_turn:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()

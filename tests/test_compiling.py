@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from geoclue import Encoder, ModelError, Preprocessing, registry
 from geoclue.arrays import unit
 from geoclue.encoding import compiler, devices, gpu, quantize
-from geoclue.encoding.cpu import CompiledTower
+from geoclue.encoding.cpu import CpuRunner
 from geoclue.encoding.photos import readable_views
 from geoclue.encoding.towers import load_tower
 
@@ -40,7 +40,7 @@ def test_the_default_model_runs_in_int8_and_agrees_with_fp32(data):
     encoder = registry.load_encoder("siglip2")
     files = [str(path) for path in sorted((data / "im2gps3k" / "images").iterdir())[::250]]
     views = list(readable_views(files, encoder.preprocessing))
-    tower = CompiledTower(encoder, "image", lambda: views[:3])
+    tower = CpuRunner(encoder, "image", lambda: views[:3])
     exact = load_tower(encoder, "image")(torch.tensor(np.stack(views))).numpy()
     compiled = tower.embed(views, alone=True)
     assert tower.precision.startswith("int8")
@@ -54,7 +54,7 @@ def test_drift_falls_back_to_a_more_exact_precision(monkeypatch):
         return {one.key: np.full((2, len(one.weight)), [[1.0], [1e4]]) for one in layers}
 
     monkeypatch.setattr(compiler, "measure_scales", useless_scales)
-    assert CompiledTower(small_encoder("drifting"), "image", lambda: [VIEW]).precision.startswith(
+    assert CpuRunner(small_encoder("drifting"), "image", lambda: [VIEW]).precision.startswith(
         "fp32"
     )
 
@@ -66,7 +66,7 @@ def test_two_runs_compile_once_and_damage_is_repaired(monkeypatch):
     )
 
     def open_tower(_=None):
-        return CompiledTower(small_encoder("shared"), "image", lambda: [VIEW])
+        return CpuRunner(small_encoder("shared"), "image", lambda: [VIEW])
 
     with ThreadPoolExecutor(2) as pool:
         folder = next(pool.map(open_tower, range(2))).folder
@@ -94,7 +94,7 @@ def test_drift_in_the_kernels_that_only_a_folder_uses_is_noticed(monkeypatch):
         return run(folder, alone, inputs) * (1 if alone or precisions[-1] != "int8" else -1)
 
     monkeypatch.setattr(compiler, "_run", run_badly)
-    assert CompiledTower(small_encoder("arm"), "image", lambda: [VIEW]).precision == "mixed-1"
+    assert CpuRunner(small_encoder("arm"), "image", lambda: [VIEW]).precision == "mixed-1"
 
 
 @pytest.fixture
@@ -131,6 +131,6 @@ def test_an_apple_gpu_that_lacks_memory_says_so(monkeypatch):
     def fail(*_):
         raise RuntimeError("MPS backend out of memory (MPS allocated: 8.9 GB)")
 
-    monkeypatch.setattr(gpu.TorchTower, "_forward", fail)
+    monkeypatch.setattr(gpu.GpuRunner, "_forward", fail)
     with pytest.raises(ModelError, match="out of memory; free some"):
-        gpu.TorchTower(small_encoder("apple"), "image", "mps").embed([VIEW], alone=True)
+        gpu.GpuRunner(small_encoder("apple"), "image", "mps").embed([VIEW], alone=True)

@@ -19,9 +19,9 @@ import geoclue
 import geoclue_weights
 from geoclue import registry
 from geoclue.arrays import unit
-from geoclue.encoding.devices import Towers
-from geoclue.encoding.gpu import TorchTower
-from geoclue.encoding.photos import embed_photos, readable_views
+from geoclue.encoding.devices import Embedder
+from geoclue.encoding.gpu import GpuRunner
+from geoclue.encoding.photos import read_photos, readable_views
 from geoclue.encoding.texts import embed_texts, logit_scale
 from geoclue.encoding.towers import load_tower
 from geoclue_encoders import hf, open_clip_models, resnet, siglip2
@@ -109,20 +109,20 @@ def test_it_matches_its_own_library(name, request, palace, tmp_path):
     with torch.no_grad():
         typed, (image, texts, scale) = reference(name, request, Image.open(palace), scratch)
     encoder = registry.load_encoder(typed)
-    towers = Towers(encoder, "cpu")
+    embedder = Embedder(encoder, "cpu")
     Image.open(palace).save(whole := tmp_path / "whole.png")
     views = torch.tensor(np.stack(list(readable_views([str(whole)], encoder.preprocessing))))
     # Libraries differ by a pixel in where they centre a crop.
     least = 0.99 if encoder.preprocessing.short_side else 0.999
     assert lowest_cosine(load_tower(encoder, "image")(views)[:, : encoder.width], image) > least
-    [photo] = embed_photos(towers, [str(whole)], cache=False)
+    [photo] = read_photos([embedder], [str(whole)], cache=False)
     assert (
         np.linalg.norm(photo.vector) == pytest.approx(1)
         and lowest_cosine(photo.vector, image) > 0.975
     )
     assert (encoder.text is None) == (texts is None)
     if texts is not None:
-        assert lowest_cosine(embed_texts(towers, TEXTS), texts) > 0.975
+        assert lowest_cosine(embed_texts(embedder, TEXTS), texts) > 0.975
         assert logit_scale(encoder) == pytest.approx(scale.item(), rel=1e-3)
 
 
@@ -130,8 +130,8 @@ def test_the_gpu_path_keeps_texts_of_different_lengths_in_order(stand_ins):
     encoder = registry.load_encoder("streetclip")
     texts = ["Peru", "New Zealand", "Chad"]
     tokens = [np.array(ids) for ids in encoder.text.tokenize(texts)]
-    halved = TorchTower(encoder, "text", "cpu").embed(tokens, alone=True)
-    likeness = unit(halved) @ embed_texts(Towers(encoder, "cpu"), texts).T
+    halved = GpuRunner(encoder, "text", "cpu").embed(tokens, alone=True)
+    likeness = unit(halved) @ embed_texts(Embedder(encoder, "cpu"), texts).T
     assert likeness.argmax(axis=1).tolist() == [0, 1, 2] and likeness.diagonal().min() > 0.99
 
 
@@ -196,7 +196,7 @@ def test_a_tokenizer_that_cannot_tell_words_apart_is_an_error(home):
     encoder = registry.load_encoder("siglip2")
     deaf = replace(encoder.text, tokenize=lambda texts: [[0] * 64 for _ in texts])
     with pytest.raises(geoclue.ModelError, match="cannot tell words apart"):
-        embed_texts(Towers(replace(encoder, text=deaf), "cpu"), ["Peru"])
+        embed_texts(Embedder(replace(encoder, text=deaf), "cpu"), ["Peru"])
 
 
 @pytest.mark.parametrize("name", sorted(p.name for p in siglip2.load().shipped.glob("*.[nj]*")))

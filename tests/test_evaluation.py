@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 import geoclue
-from geoclue.evaluation import fitting, hierarchical, metrics
+from geoclue.evaluation import hierarchical, metrics
 from geoclue.evaluation.metrics import Outcome
-from geoclue.locating.evidence import Evidence
 
 FAR_APART = [(21.3, -157.9), (46.0, 7.75), (1.3, 103.8), (33.4, -112.1), (51.5, -0.1), (39.7, -105)]
 LABELS = "image,lat,lon,split\na.jpg,39.999,116.275,test\nb.jpg,-22.57,17.08,val\n"
@@ -127,20 +126,6 @@ def test_the_recipe_chooses_a_country_and_then_one_of_its_largest_cities(locator
     assert geoclue.evaluate(locator, dataset, "hierarchical").figures["within_2500_km"].value == 50
     given = geoclue.evaluate(locator, dataset, "hierarchical", "country").figures
     assert given["country_top_1"].value == given["within_2500_km"].value == 100
-
-
-def test_fitting_recovers_the_weights_that_made_the_data():
-    random, true = np.random.default_rng(0), np.array([2.0, 0.0, -1.0])
-    examples = []
-    for _ in range(600):
-        columns = random.normal(size=(3, 3000)).astype(np.float32)
-        truth = np.argmax(true @ columns + random.gumbel(size=3000))
-        is_truth = np.arange(3000) == truth
-        evidence = [Evidence(str(n), column) for n, column in enumerate(columns)]
-        km = np.where(is_truth, 0, 20_000).astype(np.float32)
-        sample = fitting.sample_places(evidence, columns[0], is_truth, km, random)
-        examples.append(fitting.Example(np.ones(1), *sample, 1.0))
-    assert fitting.fit_weights(examples, np.zeros(3))[0] == pytest.approx(true, abs=0.2)
 
 
 def test_a_calibration_applies_only_when_it_is_asked_for(cli, data, home, tmp_path):

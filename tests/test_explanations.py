@@ -1,6 +1,6 @@
 from geoclue import Locator, registry
 from geoclue.clues import books
-from geoclue.encoding.devices import Towers
+from geoclue.encoding.devices import Embedder
 
 
 def test_the_guide_explains_an_answer_with_no_set_up(cli, locator, palace):
@@ -37,5 +37,5 @@ def test_hiding_clues_changes_nothing_else(locator, palace):
 def test_the_shipped_guide_is_what_the_pipeline_makes_of_its_files(monkeypatch):
     fresh = books.open_clues("guide")
     monkeypatch.setattr(books, "open_clues", None)  # The shipped file must be found current.
-    shipped = books.open_book("guide", Towers(registry.load_encoder("siglip2"), "cpu"))
+    shipped = books.open_book("guide", Embedder(registry.load_encoder("siglip2"), "cpu"))
     assert shipped.clue_set == fresh

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,8 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 
 import geoclue
+from geoclue.registry import installed
 from geoclue.reports import tabular
-from geoclue.reports.formats import FORMATS
 
 
 def test_csv_and_geojson_say_what_json_says(cli, palace):
@@ -40,7 +39,7 @@ def test_a_result_is_written_before_the_next_is_asked_for(form):
         yield geoclue.Failure("first.jpg", "no such file")
         pytest.fail("read ahead")
 
-    assert "first.jpg" in next(FORMATS[form](results()))
+    assert "first.jpg" in next(installed().formats.get(form).write(results()))
 
 
 @given(st.text(st.sampled_from('=+-@;,"\t\r\n\x1b a1é')))
@@ -129,10 +128,10 @@ def test_crop_and_thorough_have_cache_entries_of_their_own(locator, palace, flow
 def test_the_street_head_leaves_unseen_countries_as_they_were(data):
     photo = geoclue.read_dataset(data / "street-world", "test").photos[0].file
     locator = geoclue.Locator()
-    [shipped] = locator.weigh([[photo]], [locator.understand()])
-    locator.use(replace(locator.calibration, uses_street_head=False))
-    [bare] = locator.weigh([[photo]], [locator.understand()])
-    cells = locator.street_head.cell_of_place
+    shipped, bare = (
+        one.observe(photo).tally for one in (locator, geoclue.Locator(without="streets"))
+    )
+    cells = locator.observer.sources["streets"].cell_of_place
     unseen = cells == cells.max()
     assert shipped.belief.probabilities[unseen] == pytest.approx(
         bare.belief.probabilities[unseen], rel=1e-3

@@ -13,20 +13,19 @@ from PIL import Image, ImageDraw, ImageOps
 from geoclue import InMemory, PhotoError, UsageError
 from geoclue.photos import colour, jpeg_xl, panoramas
 from geoclue.photos.crops import Crop, without_borders
-from geoclue.photos.files import open_file
 from geoclue.photos.finding import find_photos
 from geoclue.photos.opening import open_photo
 from geoclue.photos.views import read_views
 
 
 def shown(path, least_side=10_000):
-    with open_file(path) as file:
-        return open_photo(file).frames(least_side)[0]
+    with open_photo(path) as opened:
+        return opened.frames(least_side)[0]
 
 
 def views_of(path, crop=None):
-    with open_file(path) as file:
-        return read_views(open_photo(file), 336, crop and Crop.read(crop))
+    with open_photo(path) as opened:
+        return read_views(opened, 336, crop and Crop.read(crop))
 
 
 def difference(one, other):
@@ -48,8 +47,8 @@ def test_real_files_have_their_size_and_position(data):
     for row in csv.DictReader((data / "forms" / "expected.csv").read_text().splitlines()):
         path = data / "forms" / row["file"]
         assert shown(path).size == (int(row["width"]), int(row["height"])), path.name
-        with open_file(path) as file:
-            found = open_photo(file).metadata()
+        with open_photo(path) as opened:
+            found = opened.metadata()
         expected = [float(row[key] or 0) for key in ("lat", "lon")]
         assert [found.lat or 0, found.lon or 0] == pytest.approx(expected, abs=1e-5), path.name
         assert (found.lat is None) == (expected == [0, 0])
@@ -234,8 +233,7 @@ def test_a_photo_is_read_however_broken_its_exif(palace):
     for place, value in product(range(start, start + len(exif.tobytes()) - 6), (0, 1, 7, 13, 255)):
         data = bytearray(encoded.getvalue())
         data[place] = value
-        with open_file(InMemory("broken", bytes(data))) as file:
-            opened = open_photo(file)
+        with open_photo(InMemory("broken", bytes(data))) as opened:
             assert opened.metadata().lat != -40 and sorted(opened.frames(99)[0].size) == [
                 54,
                 80,
@@ -247,8 +245,8 @@ def test_a_video_whose_tags_are_not_utf8_is_read(tmp_path, palace):
     data = path.read_bytes()
     assert b"Lavf" in data
     path.write_bytes(data.replace(b"Lavf", "Café".encode("latin-1")))
-    with open_file(path) as file:
-        assert open_photo(file).metadata().lat is None
+    with open_photo(path) as opened:
+        assert opened.metadata().lat is None
     assert len(views_of(path).pictures) == 1
 
 
@@ -260,8 +258,7 @@ def test_a_jpeg_xl_with_exif_is_upright_and_keeps_its_position(tmp_path, palace,
     # Only a JPEG inside is turned by the tag; JPEG XL has an orientation of its own.
     stored = Image.open(tmp_path / "a.jpg" if holds_jpeg else palace)
     stored.save(path := tmp_path / "a.jxl", exif=exif.tobytes(), lossless_jpeg=holds_jpeg)
-    with open_file(path) as file:
-        opened = open_photo(file)
+    with open_photo(path) as opened:
         assert opened.metadata().lat == 40
         [picture] = opened.frames(400)
     assert np.abs(np.asarray(picture, float) - np.asarray(Image.open(palace))).mean() < 10
@@ -291,3 +288,15 @@ def test_borders_and_their_captions_go_and_a_plain_photo_stays(palace):
     ImageDraw.Draw(mounted).text((60, 340), "Greetings from Paris", "white", font_size=30)
     assert without_borders(mounted).size == pytest.approx(photo.size, abs=4)
     assert without_borders(Image.open(palace)).size == (640, 427)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "jxl", "mp4"])
+def test_one_opening_gives_each_size_as_its_own_would(tmp_path, palace, suffix):
+    path = tmp_path / f"a.{suffix}"
+    if suffix == "mp4":
+        write_video(path, [Image.open(palace)], 1)
+    else:
+        Image.open(palace).save(path, lossless_jpeg=True)
+    with open_photo(path) as opened:
+        found = [opened.frames(side)[0].tobytes() for side in (50, 400, 100)]
+    assert found == [shown(path, side).tobytes() for side in (50, 400, 100)]

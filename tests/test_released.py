@@ -10,7 +10,7 @@ import pytest
 from conftest import ROOT
 
 import geoclue
-from geoclue.locating import calibration
+from geoclue.calibration import stored as calibration
 
 
 @pytest.fixture
@@ -28,7 +28,11 @@ def released(tmp_path, home):
 def test_a_calibration_opens_whole_and_only_when_asked(cli, released, palace):
     [path] = (released / "home" / "data" / "calibrations").iterdir()
     stored, opened = json.loads(path.read_text()), geoclue.Locator(calibration="mapillary")
-    del stored["format"]
+    assert stored.pop("format") == 1 and stored.pop("uses_street_head")
+    assert "streets" in opened.calibration.sources
+    for scene, weights in stored.pop("weights").items():
+        columns = opened.calibration.weights[scene].items()
+        assert {re.sub("^(names|popularity): ", "", name): w for name, w in columns} == weights
     assert {name: getattr(opened.calibration, name) for name in stored} == stored
     answer = opened.predict(palace)
     assert answer.calibrated and answer.made_with.calibration == "mapillary"

@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -17,8 +18,6 @@ from safetensors.numpy import load_file
 from torch.nn import functional
 
 import geoclue
-from geoclue.locating.together import Blend
-from geoclue.locating.trained import ModelReader
 from geoclue.models import release
 from geoclue.models.network import G3
 from geoclue.models.stored import TrainedModel
@@ -30,7 +29,7 @@ from geoclue_encoders import open_clip_models
 @pytest.fixture(autouse=True)
 def never_blank(monkeypatch):
     """A random encoder takes photos for blanks at random."""
-    monkeypatch.setattr("geoclue.locating.evidence._BLANK_LEAD", 2)
+    monkeypatch.setattr("geoclue.evidence.scenes._BLANK_LEAD", 2)
 
 
 def training(toy, out, *more):
@@ -265,13 +264,14 @@ def test_a_model_that_cannot_be_put_in_place_is_kept(cli, toy, tmp_path, monkeyp
     )
 
 
-def test_encoders_may_keep_different_numbers_of_frames(cli, toy, tmp_path, atlas):
+def test_encoders_may_keep_different_numbers_of_frames(cli, toy, tmp_path):
     cli(*training(toy, tmp_path / "model"))
-    model, flat = TrainedModel.load(tmp_path / "model"), np.zeros(len(atlas), np.float32)
-    reader = ModelReader(model, atlas, geoclue.Calibration("", {}), False, False)
-    frames = np.random.default_rng(0).normal(size=(3, 48)).astype(np.float32)
-    two, three = (reader.read([frames], Blend(np.full(n, 1 / n), 1.0), flat, flat) for n in (2, 3))
-    assert two.log_ratios == pytest.approx(three.log_ratios) and three.log_ratios.any()
+    locator = geoclue.Locator(model=tmp_path / "model")
+    [read] = locator.read_files([[str(toy / "photos" / "Kenya" / "0.png")]])
+    own, models = read.photo.features
+    photo = replace(read.photo, features=(np.repeat(own, 2, 0), np.repeat(models, 3, 0)))
+    [observed] = locator.observer.observe([replace(read, photo=photo)])
+    assert observed.answer().countries[0].code == "KE"
 
 
 def test_calibrating_a_model_leaves_out_what_it_trained_on(cli, toy, tmp_path, home):
@@ -312,8 +312,8 @@ def test_the_authors_release_gives_what_their_forward_pass_gives(tmp_path, monke
     )
     forward = tiny_models.save_g3(tiny_models.snapshot(tmp_path / "hub", release.FILES.repo))
     locator = geoclue.Locator(model="g3", device="cpu")
-    [(_, isn, clip)] = locator.embed([palace])
-    expected = forward(torch.tensor(isn.features), torch.tensor(clip.features)).softmax(dim=1)[0]
+    _, isn, clip = locator.observe(palace).photo.features
+    expected = forward(torch.tensor(isn), torch.tensor(clip)).softmax(dim=1)[0]
     found = {one.code: one.probability for one in locator.predict(palace, top=250).countries}
     shares = np.array([found[code] for code in ("KE", "SE", "RE")])
     assert shares / shares.sum() == pytest.approx(expected.numpy(), abs=0.01)

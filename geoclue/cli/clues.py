@@ -63,7 +63,7 @@ def import_(
     if report.reached_limit:
         lines.append("Stopped at the limit, so the rest was not read; --limit raises it.")
     console.write(["\n".join([*lines, f"Use them with --clues {report.name}", ""])])
-    locator.book(report.name).embed_all()
+    locator.resources.book(report.name).embed_all()
 
 
 @app.command("list")

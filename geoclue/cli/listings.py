@@ -15,7 +15,7 @@ _INDENT = "    "
 
 
 def plugins() -> None:
-    """List the encoders, clue sources and prior providers that are installed.
+    """List what is installed: encoders, clue sources, priors, evidence and formats.
 
     \b
     Example:
@@ -63,4 +63,8 @@ def _facts(spec: Spec) -> list[str]:
         facts.append(f"{spec.megabytes:,} MB")
     if isinstance(spec, geoclue.PriorSpec) and spec.example:
         facts.insert(0, f"e.g. {spec.example}")
+    if isinstance(spec, geoclue.EvidenceSpec):
+        facts.insert(0, "on by default" if spec.is_default else f"add --with {spec.usage}")
+    if isinstance(spec, geoclue.FormatSpec) and spec.endings:
+        facts.insert(0, ", ".join(spec.endings))
     return facts

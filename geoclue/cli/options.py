@@ -50,6 +50,18 @@ Calibration = Annotated[
         help="One that `geoclue calibrate` fitted, for photos like those it was fitted on.",
     ),
 ]
+With = Annotated[
+    list[str] | None,
+    Option(
+        "--with",
+        metavar="SOURCE[:ARG]",
+        help="Add a source of evidence; `geoclue plugins` lists them. May be repeated.",
+    ),
+]
+Without = Annotated[
+    list[str] | None,
+    Option("--without", metavar="SOURCE", help="Leave out a source of evidence. May be repeated."),
+]
 Device = Annotated[
     Literal["auto", "cpu", "cuda", "mps"],
     Option("--device", help="auto takes a GPU when the work repays starting it."),
@@ -97,8 +109,13 @@ Top = Annotated[
     int, Option("--top", min=1, metavar="N", help="How many countries, regions and places.")
 ]
 Format = Annotated[
-    Literal["table", "json", "jsonl", "csv", "geojson"] | None,
-    Option("--format", help="By default a table, or what the ending of --output names."),
+    str | None,
+    Option(
+        "--format",
+        metavar="NAME",
+        help="Such as json or csv; `geoclue plugins` lists them. By default a table, or what the "
+        "ending of --output names.",
+    ),
 ]
 Output = Annotated[
     Path | None, Option("--output", metavar="FILE", help="Write the results here, not to stdout.")
@@ -126,12 +143,14 @@ class ModelOptions:
     clues: Clues = None
     places: Places = None
     calibration: Calibration = None
+    sources: With = None
+    without: Without = None
     device: Device = "auto"
     no_cache: NoCache = False
 
     def inputs(self) -> Iterator[Path]:
         given = [self.encoder, self.model, self.places, self.calibration, *(self.clues or ())]
-        return outputs.named_by(given)
+        return outputs.named_by([*given, *(self.sources or ())])
 
     def locator(self) -> "geoclue.Locator":
         return geoclue.Locator(
@@ -140,6 +159,8 @@ class ModelOptions:
             clues=self.clues,
             places=self.places,
             calibration=self.calibration,
+            sources=self.sources or (),
+            without=self.without or (),
             device=self.device,
             cache=not self.no_cache,
         )

@@ -57,7 +57,7 @@ def named_by(values: Iterable[str | Path | None]) -> Iterator[Path]:
 
 def in_photo_folders(photos: Iterable[str]) -> Iterator[str | Path]:
     """The photos, and the tables that label them. Earlier results there may be replaced."""
-    from geoclue.evaluation.layouts import may_be_labels
+    from geoclue.datasets.layouts import may_be_labels
     from geoclue.photos.finding import find_photos
 
     for given in photos:

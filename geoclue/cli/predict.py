@@ -18,7 +18,7 @@ from geoclue.cli.options import ModelOptions, grouped
 from geoclue.errors import ResultKeptError
 
 if TYPE_CHECKING:
-    from geoclue import Answer, Failure
+    from geoclue import Answer, Failure, FormatSpec
 
 _STDIN, _MOST_STDIN_BYTES = "-", 300_000_000
 
@@ -71,8 +71,6 @@ def verify(
 def _answer(
     context: typer.Context, question: Question, model: ModelOptions, claim: str | None
 ) -> None:
-    from geoclue.reports.formats import FORMATS
-
     if not question.photos:
         call = shlex.join(["geoclue", *sys.argv[1:], "photo.jpg"])
         raise geoclue.UsageError(f"Name a photo or a folder, like this: {call}")
@@ -80,7 +78,7 @@ def _answer(
     priors = outputs.named_by([*(question.prior or ()), *(question.exclude or ())])
     inputs = chain(model.inputs(), priors, outputs.in_photo_folders(question.photos))
     outputs.require_writable(inputs, output=output, report=page)
-    write = FORMATS[_format(context, question)]
+    form = _format(context, question)
     if question.highlight and not page:
         raise geoclue.UsageError("--highlight marks the photo in a report; add --report FILE.html.")
     piped = _read_stdin() if _STDIN in question.photos else _STDIN
@@ -98,7 +96,7 @@ def _answer(
     )
     failures: list[Failure] = []
     try:
-        console.write(write(_watched(results, failures, output)), output)
+        console.write(_written(form, _watched(results, failures, output)), output)
     except ResultKeptError as error:  # The report must not be lost with it.
         console.complain(str(error))
         failures.append(geoclue.Failure(str(output), str(error)))
@@ -108,20 +106,30 @@ def _answer(
         raise typer.Exit(1)
 
 
-def _format(context: typer.Context, question: Question) -> str:
+def _format(context: typer.Context, question: Question) -> FormatSpec:
     """What was typed counts first, then the output's ending, and then the config."""
-    from geoclue.reports.formats import ENDINGS
+    from geoclue.registry import installed
 
-    source = context.get_parameter_source("form")
+    formats, source = installed().formats, context.get_parameter_source("form")
     ending = question.output.suffix.lower() if question.output else ""
     if not ending or (source and source.name == "COMMANDLINE"):
-        return question.form or "table"
-    if ending not in ENDINGS:
-        raise geoclue.UsageError(
-            f"geoclue writes no {ending} files. End the name in one of {', '.join(ENDINGS)}, or "
-            "say what to write with --format."
-        )
-    return ENDINGS[ending]
+        return formats.get(question.form or "table")
+    if len(fitting := [one for one in formats.specs.values() if ending in one.endings]) == 1:
+        return fitting[0]
+    known = ", ".join(one.endings[0] for one in formats.specs.values() if one.endings)
+    problem = "Several formats write" if fitting else "geoclue writes no"
+    raise geoclue.UsageError(
+        f"{problem} {ending} files. End the name in one of {known}, or give --format."
+    )
+
+
+def _written(form: FormatSpec, results: Iterator[Answer | Failure]) -> Iterator[str]:
+    try:
+        yield from form.write(results)
+    except (geoclue.GeoclueError, OSError):
+        raise
+    except Exception as error:  # A plugin's writer can fail in any way.
+        raise geoclue.PluginError(f"Writing {form.name} failed: {error!r}") from error
 
 
 def _read_stdin() -> geoclue.InMemory:

@@ -11,7 +11,7 @@ from geoclue.atlas.places import load_atlas
 from geoclue.clues import library
 from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import open_clues
-from geoclue.encoding.devices import Towers
+from geoclue.encoding.devices import Embedder
 from geoclue.encoding.texts import embed_texts
 
 # Raise this when the same text would give other clues.
@@ -26,10 +26,9 @@ class ClueBook:
     """Without ready-made `vectors`, a country's clues are embedded when first asked for."""
 
     def __init__(
-        self, source: str, clue_set: ClueSet, towers: Towers, vectors: Floats | None = None
+        self, clue_set: ClueSet, embedder: Embedder, vectors: Floats | None = None
     ) -> None:
-        self.clue_set, self._towers, self._vectors = clue_set, towers, vectors
-        self.evidence_name = f"clues: {source}"
+        self.clue_set, self._embedder, self._vectors = clue_set, embedder, vectors
         self._by_country: dict[str, tuple[Ints, Floats]] = {}
 
     @cached_property
@@ -82,40 +81,40 @@ class ClueBook:
 
     def _embed(self, rows: list[int]) -> Floats:
         texts = [_WORDING.format(self.clue_set.clues[row].description) for row in rows]
-        return embed_texts(self._towers, texts, f"clues of {self.clue_set.name}")
+        return embed_texts(self._embedder, texts, f"clues of {self.clue_set.name}")
 
 
-def open_book(source: str, towers: Towers) -> ClueBook:
+def open_book(source: str, embedder: Embedder) -> ClueBook:
     spec = registry.installed().clue_sources.specs.get(source)
     if spec is None or spec.revision is None:
-        return ClueBook(source, open_clues(source), towers)
-    revision = _revision(source, towers)
+        return ClueBook(open_clues(source), embedder)
+    revision = _revision(source, embedder)
     # Not once someone has edited the source.
-    if file := towers.encoder.bundle.arrays(shipped_name(source), revision):
+    if file := embedder.encoder.bundle.arrays(shipped_name(source), revision):
         vectors = unit(file["codes"].astype(np.float32) * file["steps"])
-        return ClueBook(source, library.from_json(file["clues"].tobytes()), towers, vectors)
+        return ClueBook(library.from_json(file["clues"].tobytes()), embedder, vectors)
     text = storage.remembered(("clues", revision), lambda: library.to_json(open_clues(source)))
-    return ClueBook(source, library.from_json(text.encode()), towers)
+    return ClueBook(library.from_json(text.encode()), embedder)
 
 
 def shipped_name(source: str) -> str:
     return f"clues-{source}.npz"
 
 
-def write_shipped(source: str, towers: Towers) -> None:
+def write_shipped(source: str, embedder: Embedder) -> None:
     """Tag and embed a built-in source, for an encoder to ship."""
     clue_set = open_clues(source)
-    vectors = ClueBook(source, clue_set, towers).embed_all()
+    vectors = ClueBook(clue_set, embedder).embed_all()
     steps = np.abs(vectors).max(axis=0) / 127
     arrays = {
         "clues": np.frombuffer(library.to_json(clue_set).encode(), np.uint8),
         "codes": np.round(vectors / steps).astype(np.int8),
         "steps": steps,
     }
-    towers.encoder.bundle.write(shipped_name(source), arrays, _revision(source, towers))
+    embedder.encoder.bundle.write(shipped_name(source), arrays, _revision(source, embedder))
 
 
-def _revision(source: str, towers: Towers) -> str:
+def _revision(source: str, embedder: Embedder) -> str:
     revision = registry.installed().clue_sources.get(source).revision
     assert revision is not None
-    return storage.fingerprint(revision(), towers.encoder.key, load_atlas().key, PIPELINE)
+    return storage.fingerprint(revision(), embedder.encoder.key, load_atlas().key, PIPELINE)

@@ -1,13 +1,16 @@
 """One sentence that says what can be seen where."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from geoclue.arrays import Floats
 from geoclue.atlas.places import load_atlas
 from geoclue.storage import fingerprint
 
 # In log-odds between two countries. Less than this, and clues did not move the answer.
 LEAST_PUSH = 0.1
+_SAME_THING = 0.92  # Two clues this alike describe one thing, and only the better is shown.
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,6 @@ class Clue:
     description: str
     """What photos are matched with: the text without its places. Empty if nothing is left."""
     origin: str
-
-    def shown(self, favours: str, source: str, score: float, moved: bool) -> "ShownClue":
-        countries, score = list(self.countries), round(score, 2)
-        return ShownClue(self.text, countries, favours, source, score, self.cue, self.origin, moved)
 
 
 @dataclass(frozen=True)
@@ -68,3 +67,42 @@ class ShownClue:
     origin: str
     moved_answer: bool
     """False when the clue only illustrates an answer that was reached without it."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A clue that fits a photo well enough to be shown, by its likeness or a model's attention."""
+
+    clue: Clue
+    source: str
+    score: float
+    moved: bool
+    is_clear: bool = True
+    """If not, it may only be the leading country's first."""
+    vector: Floats | None = None
+
+
+def choose(
+    matches: Iterable[Match], country: str, other: str | None, leads: bool
+) -> list[ShownClue]:
+    """From the best down: up to three for the country that `leads`, and two for another."""
+    taken: list[Match] = []
+    # What both countries share does not speak for the one against the other.
+    for match in (one for one in matches if leads or other not in one.clue.countries):
+        if len(taken) == 2 + leads or not (match.is_clear or (leads and not taken)):
+            break
+        if match.vector is None or all(match.vector @ m.vector < _SAME_THING for m in taken):  # type: ignore[operator]
+            taken.append(match)
+    return [
+        ShownClue(
+            c.text,
+            list(c.countries),
+            country,
+            m.source,
+            round(m.score, 2),
+            c.cue,
+            c.origin,
+            m.moved,
+        )
+        for m, c in ((match, match.clue) for match in taken)
+    ]

@@ -10,7 +10,7 @@ from geoclue.atlas import names
 from geoclue.atlas.places import load_atlas
 from geoclue.atlas.spelling import fold
 
-Kind = Literal["name", "demonym", "group", "locality"]
+MentionKind = Literal["name", "demonym", "group", "locality"]
 
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|\bSt\.|[^\W\d_]+(?:['’](?!s\b)[^\W\d_]+)*|&")
 _JOINER = re.compile(r"[\s\-–]+")
@@ -52,7 +52,7 @@ _COMMON_WORDS = set(
 class Mention:
     start: int
     end: int
-    kind: Kind
+    kind: MentionKind
     countries: tuple[str, ...]
 
 
@@ -86,7 +86,9 @@ def _scan(sentence: str) -> Iterator[tuple[str, Mention]]:
         at += length
 
 
-def _meaning(key: str, sentence: str, start: int, end: int) -> tuple[Kind, tuple[str, ...]] | None:
+def _meaning(
+    key: str, sentence: str, start: int, end: int
+) -> tuple[MentionKind, tuple[str, ...]] | None:
     typed = sentence[start:end]
     if key in _wide_names():
         if key in _NEED_ALL_CAPITALS and (not typed.isupper() or _shouts(sentence)):
@@ -136,10 +138,10 @@ def _every_name() -> frozenset[str]:
 
 
 @cache
-def _wide_names() -> dict[str, tuple[Kind, tuple[str, ...]]]:
+def _wide_names() -> dict[str, tuple[MentionKind, tuple[str, ...]]]:
     """English names of countries and groups, and demonyms. A shared one lists the largest first."""
     atlas = load_atlas()
-    table: dict[str, tuple[Kind, tuple[str, ...]]] = {}
+    table: dict[str, tuple[MentionKind, tuple[str, ...]]] = {}
     for group in atlas.groups:
         on_continent = [c.code for c in atlas.countries if c.continent == group.names[0]]
         table |= {

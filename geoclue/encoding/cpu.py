@@ -7,7 +7,6 @@ import platform
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -19,7 +18,9 @@ from geoclue import progress, storage
 from geoclue.arrays import Floats
 from geoclue.encoding import sessions
 from geoclue.encoding.encoder import Encoder
+from geoclue.encoding.loading import LOADING
 from geoclue.errors import ModelError
+from geoclue.threads import helpers
 
 if TYPE_CHECKING:
     from geoclue.encoding.towers import Side
@@ -29,7 +30,7 @@ RECIPE = 1
 _MANIFEST = "manifest.json"
 
 
-class CompiledTower:
+class CpuRunner:
     """A tower under onnxruntime. `samples` gives real inputs to check a new compilation on."""
 
     batch_size = 1
@@ -73,7 +74,7 @@ class CompiledTower:
         try:
             if storage.digest_of(folder / sessions.GRAPH) != digests[sessions.GRAPH]:
                 return None
-            with ThreadPoolExecutor(1) as aside:
+            with helpers(1) as aside:
                 found = aside.submit(
                     lambda: {name: storage.digest_of(folder / name) for name in digests}
                 )
@@ -86,7 +87,7 @@ class CompiledTower:
         from filelock import FileLock
 
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder.with_suffix(".lock")):
+        with LOADING, FileLock(self.folder.with_suffix(".lock")):
             manifest = _read_manifest(self.folder)
             if manifest and manifest != damaged:  # Another run held the lock first.
                 return manifest

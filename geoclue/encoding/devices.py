@@ -1,4 +1,4 @@
-"""Chooses where a tower runs."""
+"""An encoder made ready to run: on which device, and through what."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from geoclue import progress
 from geoclue.arrays import Floats
 from geoclue.encoding.encoder import Encoder
+from geoclue.encoding.loading import LOADING
 from geoclue.errors import ModelError, UsageError
 from geoclue.threads import allowed_cores
 
@@ -27,8 +28,8 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 _GPU_START_IN_PHOTOS_A_CORE = 40
 
 
-class Tower(Protocol):
-    """One side of an encoder on a device. It may be called from several threads."""
+class Runner(Protocol):
+    """Runs one tower of an encoder on a device. It may be called from several threads."""
 
     batch_size: int
     precision: str
@@ -36,29 +37,30 @@ class Tower(Protocol):
     def embed(self, inputs: Sequence[NDArray[Any]], alone: bool) -> Floats: ...
 
 
-class Towers:
-    """Opens an encoder's towers when they are first needed, and keeps them."""
+class Embedder:
+    """An encoder with its runners, which are opened when they are first needed."""
 
     def __init__(self, encoder: Encoder, device: Device) -> None:
-        self.encoder = encoder
-        self._device = device
-        self._open: dict[tuple[Side, str], Tower] = {}
+        self.encoder, self._device = encoder, device
+        self._open: dict[tuple[Side, str], Runner] = {}
 
-    def tower(
+    def runner(
         self, side: Side, work: float, samples: Callable[[], Sequence[NDArray[Any]]] = tuple
-    ) -> Tower:
-        """The tower for a job as large as `work` photos of 224 pixels."""
+    ) -> Runner:
+        """For a job as large as `work` photos of 224 pixels."""
         device = choose_device(self._device, work)
-        if (side, device) not in self._open:
+        if (side, device) in self._open:
+            return self._open[side, device]
+        with LOADING:
             if device == "cpu":
-                from geoclue.encoding.cpu import CompiledTower
+                from geoclue.encoding.cpu import CpuRunner
 
-                self._open[side, device] = CompiledTower(self.encoder, side, samples)
+                runner: Runner = CpuRunner(self.encoder, side, samples)
             else:
-                from geoclue.encoding.gpu import TorchTower
+                from geoclue.encoding.gpu import GpuRunner
 
-                self._open[side, device] = TorchTower(self.encoder, side, device)
-        return self._open[side, device]
+                runner = GpuRunner(self.encoder, side, device)
+            return self._open.setdefault((side, device), runner)
 
 
 def require_device(name: str) -> None:
@@ -92,6 +94,7 @@ def _gpu_or_cpu(gpu: str) -> str:
 
 
 def _problem_with(device: str) -> str | None:
-    from geoclue.encoding.gpu import problem_with
+    with LOADING:
+        from geoclue.encoding.gpu import problem_with
 
-    return problem_with(device)
+        return problem_with(device)

@@ -49,7 +49,7 @@ def gpu_errors(device: str) -> Iterator[None]:
         raise ModelError(f"The GPU failed ({first_line(error)}); use --device cpu.") from error
 
 
-class TorchTower:
+class GpuRunner:
     """A tower in fp16. The weights load on first use, so a run on cached photos skips them."""
 
     batch_size = 32

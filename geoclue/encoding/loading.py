@@ -4,24 +4,27 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import RLock
 from typing import TypeVar
 
 from geoclue.encoding.encoder import Encoder
 from geoclue.errors import GeoclueError, ModelError
 
 Loaded = TypeVar("Loaded")
+LOADING = RLock()
+"""Loading a model changes settings of the whole process, so threads take turns at it."""
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
     """Hide the libraries' remarks on their own internals, which users cannot act on."""
-    disabled = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with LOADING, warnings.catch_warnings(action="ignore"):
+        disabled = logging.root.manager.disable
+        logging.disable(logging.WARNING)
+        try:
             yield
-    finally:
-        logging.disable(disabled)
+        finally:
+            logging.disable(disabled)
 
 
 def load_quietly(encoder: Encoder, load: Callable[[], Loaded]) -> Loaded:

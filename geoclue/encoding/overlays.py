@@ -35,14 +35,14 @@ class OverlayDetector:
         picture: Image.Image,
         vector: Floats,
         embed: Callable[[Sequence[Image.Image]], Floats],
-    ) -> tuple[Image.Image, Floats] | None:
-        """The picture without the overlaid edge, and its vector; None if no cut helps."""
+    ) -> tuple[Box, Floats] | None:
+        """The part without the overlaid edge, and its vector; None if no cut helps."""
         # A cut that only nudges a doubtful picture under the bar has removed nothing.
         enough = min(self.bar, self._score(vector) - _LEAST_DROP)
         for box in _CUTS:
-            [found] = embed([kept := part(picture, box)])
+            [found] = embed([part(picture, box)])
             if self._score(found) < enough:
-                return kept, found
+                return box, found
         return None
 
     def _score(self, vector: Floats) -> float:

@@ -1,188 +1,199 @@
-"""Photo files to vectors: decoding and inference side by side, each photo done once."""
+"""Files to photos: each is opened once, with decoding and inference side by side."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext, suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from geoclue import progress, storage
-from geoclue.arrays import Floats, Pixels, unit
-from geoclue.encoding.devices import Tower, Towers
-from geoclue.encoding.encoder import Encoder
+from geoclue.arrays import Floats, Pixels, read_only
+from geoclue.encoding.devices import Embedder
 from geoclue.encoding.overlays import OverlayDetector
 from geoclue.encoding.store import VectorStore
 from geoclue.errors import Failure, PhotoError
 from geoclue.photos import views
-from geoclue.photos.files import open_file, sha256_of
+from geoclue.photos.crops import Box, part
+from geoclue.photos.files import sha256_of
 from geoclue.photos.metadata import Metadata
-from geoclue.photos.opening import open_photo
+from geoclue.photos.opening import Opened, open_photo
+from geoclue.photos.photo import File, Photo
 from geoclue.photos.preprocessing import Preprocessing
-from geoclue.photos.views import Framing, Views
+from geoclue.photos.views import WHOLE, Framing, Views
 from geoclue.threads import allowed_cores, map_in_order
 
 _CHECKED_ON = 3  # How many of the first run's photos join the check of a new compilation.
-WHOLE = Framing()
+
+Embedded = tuple[Floats, dict[str, Any]]
+"""A row for each view, and notes on how the file was looked at."""
 
 
-@dataclass
-class EmbeddedPhoto:
-    file: str
-    features: Floats
-    """A row for each distinct picture in the file, as the encoder gave it."""
-    width: int | None = None
-    """How many of a row's first numbers are the embedding, if not all."""
-    kind: str = "photo"
-    left_out: list[str] = field(default_factory=list)
-    """Of "borders" and "overlay"."""
-    has_overlay: bool = False
-    """One that no cut along an edge could remove."""
-    metadata: Metadata = field(default_factory=Metadata)
-    files: list[str] | None = None
-    """Set when several files are judged together."""
+@dataclass(frozen=True)
+class Wanted:
+    """What to take from each file while it is open."""
 
-    @cached_property
-    def views(self) -> Floats:
-        """A unit vector for each picture."""
-        return unit(self.features[:, : self.width])
-
-    @cached_property
-    def vector(self) -> Floats:
-        """One unit vector for the whole file."""
-        return unit(self.views.sum(axis=0))
+    framing: Framing = WHOLE
+    picture_sides: Sequence[int] = ()
+    preview_side: Callable[[int], int] | None = None
+    """From a file's position among them all; 0 for only its SHA-256."""
 
 
-def embed_photos(
-    towers: Towers, files: Sequence[str], cache: bool, framing: Framing = WHOLE
-) -> Iterator[EmbeddedPhoto | Failure]:
-    """One result for each file, in order, as they finish."""
-    preprocessing = towers.encoder.preprocessing
+def read_photos(
+    embedders: Sequence[Embedder], files: Sequence[str], cache: bool, wanted: Wanted | None = None
+) -> Iterator[Photo | Failure]:
+    """One result for each file, in order, as they finish. Identical encoders run once."""
+    wanted, start = wanted or Wanted(), 0
     # A mistyped name must not cost a download and a compilation.
-    start = 0
     while start < len(files) and (error := _header_error(files[start])):
         yield Failure(files[start], error)
         start += 1
     if not (files := files[start:]):
         return
+    keys = [one.encoder.key_of("image") for one in embedders]
+    with ExitStack() as stores, progress.task("Reading photos", len(files)) as advance:
+        passes = {
+            key: _EncoderPass(embedder, files, wanted.framing, stores if cache else None)
+            for key, embedder in dict(zip(keys, embedders, strict=True)).items()
+        }
 
-    tower = towers.tower(
-        "image",
-        work=len(files) * (preprocessing.size / 224) ** 2,
-        samples=lambda: list(islice(readable_views(files, preprocessing), _CHECKED_ON)),
-    )
-    detector = OverlayDetector.of(towers.encoder)
-    recipe = storage.fingerprint(views.VERSION, detector and detector.bar)
-    name = f"photos-{towers.encoder.key_of('image')}-{tower.precision}-{recipe}"
-    size = min(tower.batch_size, -(-len(files) // allowed_cores()))
-    batches = (files[start : start + size] for start in range(0, len(files), size))
-    with closing(VectorStore(name)) if cache else nullcontext() as store:
-        embedder = _Embedder(tower, towers.encoder, framing, detector, store, len(files) == 1)
-        for photos in map_in_order(embedder.embed_files, batches):
+        def read(numbers: range) -> list[Photo | Failure]:
+            opened = [_decode(files[number], number, passes, wanted) for number in numbers]
+            for key, one in passes.items():
+                todo = [f for f in opened if isinstance(f, _Decoded) and key not in f.embedded]
+                for file, embedded in zip(todo, one.embed(todo), strict=True):
+                    file.embedded[key] = embedded
+            width = embedders[0].encoder.width
+            return [f if isinstance(f, Failure) else f.photo(keys, width, wanted) for f in opened]
+
+        size = min(passes[keys[0]].runner.batch_size, -(-len(files) // allowed_cores()))
+        batches = (range(len(files))[at : at + size] for at in range(0, len(files), size))
+        for photos in map_in_order(read, batches):
+            advance(len(photos))
             yield from photos
-
-
-def embed_with_each(
-    towers: Sequence[Towers], files: Sequence[str], cache: bool, framing: Framing = WHOLE
-) -> Iterator[list[EmbeddedPhoto] | Failure]:
-    """Each file by several encoders, of which any two that are the same run once."""
-    keys = [one.encoder.key_of("image") for one in towers]
-    distinct = dict(zip(keys, towers, strict=True))
-    streams = [embed_photos(one, files, cache, framing) for one in distinct.values()]
-    with progress.task("Reading photos", len(files)) as advance:
-        for results in zip(*streams, strict=True):
-            advance(1)
-            read = {
-                k: r for k, r in zip(distinct, results, strict=True) if not isinstance(r, Failure)
-            }
-            failure = next((result for result in results if isinstance(result, Failure)), None)
-            yield failure or [read[key] for key in keys]
 
 
 def readable_views(files: Sequence[str], preprocessing: Preprocessing) -> Iterator[Pixels]:
     for path in files:
-        with suppress(PhotoError), open_file(path) as file:
-            found = views.read_views(open_photo(file), preprocessing.least_side)
+        with suppress(PhotoError):
+            with open_photo(path) as opened:
+                found = views.read_views(opened, preprocessing.least_side)
             yield views.to_square(found.pictures[0], preprocessing)
 
 
 def _header_error(path: str) -> str | None:
     try:
-        with open_file(path) as file:
-            open_photo(file)
+        with open_photo(path):
+            return None
     except PhotoError as error:
         return str(error)
-    return None
 
 
 @dataclass(frozen=True)
 class _Decoded:
-    file: str
-    key: str
-    views: Views
+    file: File
     metadata: Metadata
+    views: dict[int, Views]
+    embedded: dict[str, Embedded]
 
-
-@dataclass(frozen=True)
-class _Embedder:
-    tower: Tower
-    encoder: Encoder
-    framing: Framing
-    detector: OverlayDetector | None
-    store: VectorStore | None
-    alone: bool
-
-    def embed_files(self, files: Sequence[str]) -> list[EmbeddedPhoto | Failure]:
-        read = [self._read(file) for file in files]
-        pictures = [p for one in read if isinstance(one, _Decoded) for p in one.views.pictures]
-        vectors = iter(self._embed(pictures) if pictures else ())
-        return [self._finish(one, vectors) if isinstance(one, _Decoded) else one for one in read]
-
-    def _read(self, path: str) -> _Decoded | EmbeddedPhoto | Failure:
-        try:
-            with open_file(path) as file:
-                opened, key = open_photo(file), ""
-                metadata = opened.metadata()
-                if self.store:
-                    key = sha256_of(file)
-                    key += "" if self.framing == WHOLE else storage.fingerprint(self.framing)
-                    if stored := self.store.get_noted(key):
-                        return EmbeddedPhoto(
-                            path, stored[0], self.encoder.width, **stored[1], metadata=metadata
-                        )
-                found = views.read_views(
-                    opened, self.encoder.preprocessing.least_side, self.framing.crop
-                )
-                return _Decoded(path, key, found, metadata)
-        except PhotoError as error:
-            return Failure(path, str(error))
-
-    def _finish(self, decoded: _Decoded, vectors: Iterator[Floats]) -> EmbeddedPhoto:
-        rows, cleared = [], []
-        for picture, vector in zip(decoded.views.pictures, vectors, strict=False):
-            if self.detector and self.detector.sees(vector):
-                cleared.append(self.detector.clear(picture, vector, self._embed))
-                picture, vector = cleared[-1] or (picture, vector)
-            if self.framing.thorough:
-                vector = np.mean([vector, *self._embed(views.closer_looks(picture))], axis=0)
-            rows.append(vector)
-        left_out = ["borders"] * decoded.views.had_borders + ["overlay"] * any(cleared)
-        photo = EmbeddedPhoto(
-            decoded.file,
-            np.stack(rows),
-            self.encoder.width,
-            decoded.views.kind,
-            left_out,
-            not all(cleared),
-            decoded.metadata,
+    def photo(self, keys: list[str], width: int | None, wanted: Wanted) -> Photo:
+        notes, pixels = self.embedded[keys[0]][1], {}
+        for side in wanted.picture_sides:
+            pictures, boxes = self.views[side].pictures, notes.get("kept", ())
+            if len(boxes) == len(pictures):  # At another size, other frames may count as repeats.
+                pictures = [part(p, b) if b else p for p, b in zip(pictures, boxes, strict=True)]
+            pixels[side] = pictures
+        return Photo(
+            (self.file,),
+            tuple(read_only(self.embedded[key][0]) for key in keys),
+            width,
+            notes["kind"],
+            tuple(notes["left_out"]),
+            notes["has_overlay"],
+            self.metadata,
+            wanted.framing,
+            pixels=pixels,
         )
-        if self.store:
-            notes = {"kind": photo.kind, "left_out": left_out, "has_overlay": photo.has_overlay}
-            self.store.put({decoded.key: photo.features}, notes)
-        return photo
 
-    def _embed(self, pictures: Sequence[Image.Image]) -> Floats:
-        squares = [views.to_square(picture, self.encoder.preprocessing) for picture in pictures]
-        return self.tower.embed(squares, self.alone)
+
+class _EncoderPass:
+    """One encoder's part of a run."""
+
+    def __init__(
+        self, embedder: Embedder, files: Sequence[str], framing: Framing, stores: ExitStack | None
+    ) -> None:
+        encoder, self._framing, self._alone = embedder.encoder, framing, len(files) == 1
+        self.preprocessing = preprocessing = encoder.preprocessing
+        self.runner = embedder.runner(
+            "image",
+            work=len(files) * (preprocessing.size / 224) ** 2,
+            samples=lambda: list(islice(readable_views(files, preprocessing), _CHECKED_ON)),
+        )
+        self._detector = OverlayDetector.of(encoder)
+        recipe = storage.fingerprint(views.VERSION, self._detector and self._detector.bar)
+        name = f"photos-{encoder.key_of('image')}-{self.runner.precision}-{recipe}"
+        self.store = stores.enter_context(closing(VectorStore(name))) if stores else None
+        self.suffix = "" if framing == WHOLE else storage.fingerprint(framing)
+
+    def embed(self, files: Sequence[_Decoded]) -> Iterator[Embedded]:
+        each = [file.views[self.preprocessing.least_side] for file in files]
+        vectors = iter(self._run([p for one in each for p in one.pictures]) if files else ())
+        for file, one in zip(files, each, strict=True):
+            features, notes = self._finish(one, vectors)
+            if self.store:
+                self.store.put({file.file.sha256 + self.suffix: features}, notes)
+            yield features, notes
+
+    def _finish(self, found: Views, vectors: Iterator[Floats]) -> Embedded:
+        rows, kept, has_overlay = [], list[Box | None](), False
+        for picture, vector in zip(found.pictures, vectors, strict=False):
+            box = None
+            if self._detector and self._detector.sees(vector):
+                box, vector = self._detector.clear(picture, vector, self._run) or (None, vector)
+                has_overlay |= box is None
+            if self._framing.thorough:
+                closer = views.closer_looks(part(picture, box) if box else picture)
+                vector = np.mean([vector, *self._run(closer)], axis=0)
+            rows.append(vector)
+            kept.append(box)
+        left_out = ["borders"] * found.had_borders + ["overlay"] * any(kept)
+        notes = {"kind": found.kind, "left_out": left_out, "has_overlay": has_overlay, "kept": kept}
+        return np.stack(rows), notes
+
+    def _run(self, pictures: Sequence[Image.Image]) -> Floats:
+        squares = [views.to_square(picture, self.preprocessing) for picture in pictures]
+        return self.runner.embed(squares, self._alone)
+
+
+def _decode(
+    path: str, number: int, passes: dict[str, _EncoderPass], wanted: Wanted
+) -> _Decoded | Failure:
+    """Pixels are decoded only for what the cache does not hold."""
+    crop, preview_side = wanted.framing.crop, wanted.preview_side
+    try:
+        with open_photo(path) as opened:
+            metadata, embedded, sides = opened.metadata(), {}, set(wanted.picture_sides)
+            is_hashed = preview_side or any(one.store for one in passes.values())
+            sha256 = sha256_of(opened.file) if is_hashed else ""
+            for key, one in passes.items():
+                if stored := one.store and one.store.get_noted(sha256 + one.suffix):
+                    embedded[key] = stored
+                else:
+                    sides.add(one.preprocessing.least_side)
+            found = {side: views.read_views(opened, side, crop) for side in sorted(sides)}
+            side = preview_side(number) if preview_side else 0
+            preview = _preview(opened, side, wanted.framing) if side else None
+            return _Decoded(File(str(path), sha256, preview), metadata, found, embedded)
+    except PhotoError as error:
+        return Failure(path, str(error))
+
+
+def _preview(opened: Opened, side: int, framing: Framing) -> bytes:
+    picture = views.read_frames(opened, side * 9 // 16, framing.crop)[0]
+    picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+    picture.info = {}  # Pillow would carry a comment over.
+    picture.save(encoded := io.BytesIO(), "JPEG", quality=82)
+    return encoded.getvalue()

@@ -1,7 +1,7 @@
 """Text to unit vectors, each computed once."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from geoclue import progress, storage
 from geoclue.arrays import Floats, Ints, unit
-from geoclue.encoding.devices import Towers
+from geoclue.encoding.devices import Embedder
 from geoclue.encoding.encoder import Encoder, TextSide
 from geoclue.encoding.loading import load_quietly
 from geoclue.encoding.store import VectorStore
@@ -17,7 +17,7 @@ from geoclue.errors import ModelError, NoTextSideError
 from geoclue.threads import allowed_cores, map_in_order
 
 # Raise this when stored vectors can no longer be trusted.
-CACHE_VERSION = 2
+_CACHE_VERSION = 2
 _TEXTS_A_PHOTO = 4  # How many texts cost about as much as one photo.
 _CHUNK = 32
 _WORTH_SAYING_SECONDS = 15
@@ -47,32 +47,41 @@ def logit_scale(encoder: Encoder) -> float:
     return float(storage.remembered(("logit scale", encoder.key), read))
 
 
-def embed_texts(towers: Towers, texts: Sequence[str], what: str = "text") -> Floats:
+def embed_texts(embedder: Embedder, texts: Sequence[str], what: str = "text") -> Floats:
     """One row for each text. `what` names them in the progress bar."""
-    text_side(towers.encoder)
-    distinct = list(dict.fromkeys(texts))
+    encoder = embedder.encoder
+    text_side(encoder)
     # The device follows the size of the request, not of its uncached part: the same call then
     # always runs in the same precision.
-    tower = towers.tower("text", work=len(distinct) / _TEXTS_A_PHOTO)
-    name = f"texts-{towers.encoder.key}-{tower.precision}-{CACHE_VERSION}"
-    with closing(VectorStore(name)) as store:
-        vectors = {text: vector for text in distinct if (vector := store.get(text)) is not None}
-        missing = [text for text in distinct if text not in vectors]
-        tokens = tokenize(towers.encoder, missing) if missing else []
+    runner = embedder.runner("text", work=len(set(texts)) / _TEXTS_A_PHOTO)
 
-        def embed(start: int) -> dict[str, Floats]:
-            found = tower.embed(tokens[start : start + _CHUNK], alone=len(missing) <= _CHUNK)
-            return dict(zip(missing[start : start + _CHUNK], found, strict=True))
+    def embed(chunks: list[list[str]]) -> Iterator[Floats]:
+        tokens = (tokenize(encoder, chunk) for chunk in chunks)
+        return map_in_order(partial(runner.embed, alone=len(chunks) == 1), tokens)
 
+    return unit(cached_vectors(f"{encoder.key}-{runner.precision}", texts, embed, what))
+
+
+def cached_vectors(
+    model: str,
+    texts: Sequence[str],
+    embed: Callable[[list[list[str]]], Iterator[Floats]],
+    what: str,
+) -> Floats:
+    """`embed` is given the texts that are not stored yet, in chunks of about one length."""
+    with closing(VectorStore(f"texts-{model}-{_CACHE_VERSION}")) as store:
+        vectors = {text: store.get(text) for text in dict.fromkeys(texts)}
+        missing = sorted((text for text, vector in vectors.items() if vector is None), key=len)
+        chunks = [missing[start : start + _CHUNK] for start in range(0, len(missing), _CHUNK)]
         with progress.task(f"Embedding {what}", len(missing)) as advance:
             started = time.monotonic()
-            for number, chunk in enumerate(map_in_order(embed, range(0, len(missing), _CHUNK)), 1):
+            for number, (chunk, found) in enumerate(zip(chunks, embed(chunks), strict=False), 1):
                 if number == 2 * allowed_cores():
                     _estimate(what, len(missing), (time.monotonic() - started) / (number * _CHUNK))
-                store.put(chunk)
-                vectors.update(chunk)
+                store.put(new := dict(zip(chunk, found, strict=True)))
+                vectors.update(new)
                 advance(len(chunk))
-    return unit(np.stack([vectors[text] for text in texts]))
+    return np.array([vectors[text] for text in texts])
 
 
 def _estimate(what: str, count: int, seconds_each: float) -> None:
@@ -83,8 +92,8 @@ def _estimate(what: str, count: int, seconds_each: float) -> None:
         progress.notice(f"Embedding {what}: {count:,} texts take about {duration}, once.")
 
 
-def embed_groups(towers: Towers, groups: Sequence[Sequence[str]], what: str) -> Floats:
+def embed_groups(embedder: Embedder, groups: Sequence[Sequence[str]], what: str) -> Floats:
     """One row for each group of wordings of the same thing: their mean direction."""
-    vectors = embed_texts(towers, [text for group in groups for text in group], what)
+    vectors = embed_texts(embedder, [text for group in groups for text in group], what)
     starts = np.cumsum([0, *map(len, groups)])[:-1]
     return unit(np.add.reduceat(vectors, starts))

@@ -1,1 +1,1 @@
-"""Labelled data sets, metrics, and fitting on them."""
+"""Measures accuracy on labelled photos."""

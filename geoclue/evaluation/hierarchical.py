@@ -4,7 +4,7 @@ import numpy as np
 
 from geoclue.arrays import Floats, Ints, Mask, largest
 from geoclue.atlas.places import Atlas, Kind
-from geoclue.encoding.devices import Towers
+from geoclue.encoding.devices import Embedder
 from geoclue.encoding.texts import embed_texts
 
 CITIES = 30
@@ -14,14 +14,14 @@ CITY_PROMPT = "A street view photo of {country}, {city}."
 
 
 def locate(
-    towers: Towers, atlas: Atlas, vectors: Floats, allowed: list[Mask]
+    embedder: Embedder, atlas: Atlas, vectors: Floats, allowed: list[Mask]
 ) -> list[tuple[list[str], int]]:
     """For each photo, the countries from likeliest down and the chosen place.
 
     `allowed` says, for each photo, which countries the simulated user leaves.
     """
     texts = [COUNTRY_PROMPT.format(country=country.name) for country in atlas.countries]
-    likeness = vectors @ embed_texts(towers, texts, "country names").T
+    likeness = vectors @ embed_texts(embedder, texts, "country names").T
     # The paper lists the 193 members of the United Nations; a user may name a territory.
     members = np.array([country.un_member for country in atlas.countries])
     rankings = []
@@ -36,7 +36,7 @@ def locate(
     ]
     starts = np.cumsum([len(places) for places in cities.values()])[:-1]
     city_vectors = dict(
-        zip(cities, np.split(embed_texts(towers, texts, "cities"), starts), strict=True)
+        zip(cities, np.split(embed_texts(embedder, texts, "cities"), starts), strict=True)
     )
     return [
         (

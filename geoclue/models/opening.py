@@ -9,7 +9,7 @@ import numpy as np
 from geoclue import registry, storage
 from geoclue.arrays import Floats, unit
 from geoclue.encoding import probes
-from geoclue.encoding.devices import Device, Towers
+from geoclue.encoding.devices import Device, Embedder
 from geoclue.encoding.encoder import Encoder
 from geoclue.encoding.hub import HubFiles
 from geoclue.errors import ModelError, UsageError
@@ -23,7 +23,7 @@ _SAME_ENCODER = 0.9  # The cosine of one encoder's int8 and fp16 is above 0.95.
 class OpenModel:
     name: str
     model: TrainedModel
-    towers: list[Towers]
+    embedders: list[Embedder]
     """One for each of its inputs."""
     revision: str
 
@@ -31,26 +31,30 @@ class OpenModel:
 def open_model(name: str, device: Device) -> OpenModel:
     folder = _folder_of(name)
     model = TrainedModel.load(folder)
-    towers = [Towers(_encoder(one, folder), device) for one in model.inputs]
-    for one, tower in zip(model.inputs, towers, strict=True):
+    embedders = [Embedder(_encoder(one, folder), device) for one in model.inputs]
+    for one, embedder in zip(model.inputs, embedders, strict=True):
         # A revision changes with a copied folder or an edited model card; the output does not.
-        if one.probe and one.revision != tower.encoder.revision and not _gives(tower, one.probe):
+        if (
+            one.probe
+            and one.revision != embedder.encoder.revision
+            and not _gives(embedder, one.probe)
+        ):
             raise ModelError(
                 f"{name} was trained on other weights of {one.encoder} than those on this machine "
-                f"({one.revision}, not {tower.encoder.revision})."
+                f"({one.revision}, not {embedder.encoder.revision})."
             )
-    return OpenModel(name, model, towers, model.head.digest())
+    return OpenModel(name, model, embedders, model.head.digest())
 
 
-def probe_of(towers: Towers) -> Floats:
+def probe_of(embedder: Embedder) -> Floats:
     """The start of an encoder's embedding of a generated picture, to know its weights by."""
-    views = probes.generated_views(towers.encoder.preprocessing.size, count=1, seed=0)
-    return unit(towers.tower("image", work=1).embed(views, alone=True)[0, :256])
+    views = probes.generated_views(embedder.encoder.preprocessing.size, count=1, seed=0)
+    return unit(embedder.runner("image", work=1).embed(views, alone=True)[0, :256])
 
 
-def _gives(towers: Towers, probe: list[float]) -> bool:
-    key = ("probe", towers.encoder.key_of("image"))
-    found = storage.remembered(key, lambda: probe_of(towers).tolist())
+def _gives(embedder: Embedder, probe: list[float]) -> bool:
+    key = ("probe", embedder.encoder.key_of("image"))
+    found = storage.remembered(key, lambda: probe_of(embedder).tolist())
     return len(found) == len(probe) and float(np.dot(found, probe)) > _SAME_ENCODER
 
 

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from geoclue import progress, storage
-from geoclue.arrays import Floats, unit
+from geoclue.arrays import Floats
 from geoclue.atlas.places import load_atlas
-from geoclue.clues.clue import LEAST_PUSH, ClueSet, ShownClue
-from geoclue.encoding.photos import EmbeddedPhoto
+from geoclue.clues.clue import LEAST_PUSH, ClueSet, Match
 from geoclue.errors import ModelError
 from geoclue.models.head import Head
 
@@ -163,26 +162,15 @@ class TrainedModel:
         with storage.replacing(folder / DESCRIPTION) as draft:
             draft.write_text(json.dumps(described))
 
-    def attended(
-        self, attention: Floats, country: str, other: str | None, leads: bool
-    ) -> list[ShownClue]:
-        """The clues about `country` that the model attends to most, if it attends to any."""
-        about = self._rows.get(country, [])
-        # What both countries share does not speak for the runner-up against the leader.
-        shared = set() if leads else set(self._rows.get(other or "", []))
-        rows = [row for row in about if attention[row] > 0 and row not in shared]
-        rows = sorted(rows, key=lambda row: -attention[row])[: 2 + leads]
-        scores = 1 / (1 + np.exp(-attention))
-        moved = False
-        if {country, other} <= set(self.countries):
-            own, rival = (
-                self.head.from_clues[self.countries.index(str(c))] for c in (country, other)
-            )
+    def attended(self, attention: Floats, country: str, other: str | None) -> list[Match]:
+        """The clues about `country` that the model attends to."""
+        about, scores, moved = self._rows.get(country, []), 1 / (1 + np.exp(-attention)), False
+        if other and {country, other} <= set(self.countries):
+            own, rival = (self.head.from_clues[self.countries.index(c)] for c in (country, other))
             moved = bool((own - rival)[about] @ np.maximum(scores[about] - 0.5, 0) >= LEAST_PUSH)
         source = f"{self.clues.label}, attended by the model"
-        return [
-            self.clues.clues[row].shown(country, source, float(scores[row]), moved) for row in rows
-        ]
+        rows = sorted((row for row in about if attention[row] > 0), key=lambda r: -attention[r])
+        return [Match(self.clues.clues[row], source, float(scores[row]), moved) for row in rows]
 
     @cached_property
     def _rows(self) -> dict[str, list[int]]:
@@ -190,11 +178,8 @@ class TrainedModel:
         return {code: [n for n, one in clues if code in one.countries] for code in self.countries}
 
 
-def joined(photos: Sequence[EmbeddedPhoto], inputs: Sequence[Input]) -> list[Floats]:
-    """One file's features for each input, with a row for each view."""
-    parts = [
-        unit(p.features) if i.unit else p.features for p, i in zip(photos, inputs, strict=True)
-    ]
-    if len({len(part) for part in parts}) > 1:  # Encoders of other sizes may keep other frames.
-        return [part.mean(axis=0, keepdims=True) for part in parts]
-    return parts
+def aligned(features: Sequence[Floats]) -> list[Floats]:
+    """With as many rows by each encoder. Those of other sizes may keep other frames of a video."""
+    if len({len(rows) for rows in features}) > 1:
+        return [rows.mean(axis=0, keepdims=True) for rows in features]
+    return list(features)

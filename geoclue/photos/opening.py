@@ -1,19 +1,35 @@
 """Opens a file as a still or a video, by its content."""
 
+import math
 import os
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 from geoclue.errors import PhotoError
 from geoclue.photos import formats
-from geoclue.photos.files import damaged
+from geoclue.photos.files import damaged, open_file
 from geoclue.photos.stills import Still
 from geoclue.photos.videos import Video
 
 Opened = Still | Video
 
 
-def open_photo(file: BinaryIO) -> Opened:
+@contextmanager
+def open_photo(path: str | Path) -> Iterator[Opened]:
+    """Pixels are decoded when they are first asked for, and freed when the block ends."""
+    with open_file(path) as file:
+        opened = _by_content(file)
+        with formats.DECODING.taking(math.prod(opened.size)):
+            try:
+                yield opened
+            finally:
+                opened.release()
+
+
+def _by_content(file: BinaryIO) -> Opened:
     file.seek(0)
     start = file.read(formats.START_BYTES)
     file.seek(0)

@@ -41,10 +41,11 @@ class Still:
     """Opening one reads only its header."""
 
     def __init__(self, file: BinaryIO, form: str) -> None:
-        self._transfer = None
+        self.file, self._transfer, self._jpeg_was_decoded = file, None, False
         if form in ("AVIF", "HEIF") and (box := re.search(rb"(?s)colrnclx...(.)", file.read(8192))):
             self._transfer = box[1][0]
         self.image = _open(file, form)
+        self._jpeg: Any = getattr(self.image, "fp", None)  # Perhaps one inside a JPEG XL.
         formats.require_size(*self.image.size)
         if form == "JPEG" and _ends_in_zeros(file):
             raise damaged("its data ends before the picture does")
@@ -52,29 +53,28 @@ class Still:
             raise PhotoError(formats.RAW_PROBLEM)  # Pillow would take the small preview.
         # The JPEG XL decoder turns the image and keeps the tag, unless the file holds a JPEG.
         self._is_turned = form == "JXL" and self.image.format != "JPEG"
-        self._stored_size: tuple[int, int] = self.image.info.get("stored_size", self.image.size)
+        self.size: tuple[int, int] = self.image.info.get("stored_size", self.image.size)
+        """As it is stored, which may be on its side."""
         self.reduction = 1.0
         """How many of the file's pixels one pixel of a frame spans."""
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """As it is stored, which may be on its side."""
-        return self._stored_size
+    def release(self) -> None:
+        del self.image
 
     def metadata(self) -> Metadata:
         return self._from_exif(from_exif) or Metadata()
 
     def frames(self, least_side: int) -> list[Image.Image]:
-        """Upright sRGB pixels, reduced early as long as `least_side` pixels remain each way.
-
-        Call it once, and last.
-        """
-        image = self.image
+        """Upright sRGB pixels, reduced early as long as `least_side` pixels remain each way."""
         # JPEG can skip most of its decoding work. HEIF would take a thumbnail, which anyone can
         # make differ from the picture.
-        is_jpeg = image.format in ("JPEG", "MPO")
+        is_jpeg = self.image.format in ("JPEG", "MPO")
         if is_jpeg:
-            image.draft(None, (least_side, least_side))
+            if self._jpeg_was_decoded:  # At another size.
+                self.image = Image.open(self._jpeg, formats=["JPEG"])
+            self._jpeg_was_decoded = True
+            self.image.draft(None, (least_side, least_side))
+        image = self.image
         profile = image.info.get("icc_profile")
         image.load()
         if is_jpeg and _ends_in_filler(image):
@@ -83,8 +83,7 @@ class Still:
         turn = _TURNS.get(self._tag(ExifTags.Base.Orientation))
         turn = None if self._is_turned else turn
         image = colour.reduced(image, max(min(image.size) // least_side, 1))
-        del self.image  # Its memory must be free before the next large picture has its turn.
-        self.reduction = max(self._stored_size) / max(image.size)
+        self.reduction = max(self.size) / max(image.size)
         image = colour.to_srgb(image, profile, self._transfer)
         return [image if turn is None else image.transpose(turn)]
 

@@ -21,6 +21,7 @@ _LEAST_CHANGE = 8  # In grey levels, between two thumbnails.
 
 class Video:
     def __init__(self, file: BinaryIO, form: str) -> None:
+        self.file, self._frames = file, list[Any]()
         self._av = formats.require_extra("av", "av", "a video")
         with self._translated():
             self._container = self._av.open(file, "r", form)
@@ -34,6 +35,9 @@ class Video:
         formats.require_size(*self.size)
         self.reduction = 1.0
 
+    def release(self) -> None:
+        self._frames = []
+
     def metadata(self) -> Metadata:
         return from_tags(self._container.metadata)
 
@@ -41,7 +45,8 @@ class Video:
         """Evenly spread, without the repeated and, if there are others, the blank."""
         self.reduction = max(1, min(self.size) // least_side)
         with self._translated():
-            pictures = [self._picture(frame) for frame in self._spread()]
+            self._frames = self._frames or list(self._spread())
+            pictures = [self._picture(frame) for frame in self._frames]
         if not pictures:
             raise damaged("no frame can be decoded")
         kept: list[tuple[Image.Image, Any]] = []

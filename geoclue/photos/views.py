@@ -1,6 +1,5 @@
 """From an opened file to the pictures that are judged, and the squares that an encoder sees."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from geoclue.arrays import Pixels
-from geoclue.photos import formats, panoramas
+from geoclue.photos import panoramas
 from geoclue.photos.crops import Box, Crop, part, without_borders
 from geoclue.photos.opening import Opened
 from geoclue.photos.preprocessing import Preprocessing
@@ -20,7 +19,7 @@ _FILTERS = {"bilinear": Image.Resampling.BILINEAR, "bicubic": Image.Resampling.B
 _WIDEST = 2.4  # A picture that is wider than the cinema's is judged in parts.
 _THOROUGH: tuple[Box, ...] = ((0, 0, 0.7, 1), (0.3, 0, 1, 1), (0.12, 0.12, 0.88, 0.88))
 
-Kind = Literal["photo", "wide photo", "panorama", "video"]
+PhotoKind = Literal["photo", "wide photo", "panorama", "video"]
 
 
 @dataclass(frozen=True)
@@ -30,23 +29,29 @@ class Framing:
     crop: Crop | None = None
     thorough: bool = False
 
+    @classmethod
+    def read(cls, crop: str | None, thorough: bool) -> "Framing":
+        return cls(None if crop is None else Crop.read(crop), thorough)
+
+
+WHOLE = Framing()
+
 
 @dataclass(frozen=True)
 class Views:
     """The distinct pictures in a file."""
 
-    kind: Kind
+    kind: PhotoKind
     pictures: list[Image.Image]
     had_borders: bool
 
 
 def read_frames(opened: Opened, least_side: int, crop: Crop | None = None) -> list[Image.Image]:
     """What a viewer shows, within the user's crop."""
-    with formats.DECODING.taking(math.prod(opened.size)):
-        if crop is None:
-            return opened.frames(least_side)
-        side = round(least_side / min(crop.least_share(opened.size), 1))
-        return [crop.cut(frame, opened.reduction) for frame in opened.frames(side)]
+    if crop is None:
+        return opened.frames(least_side)
+    frames = opened.frames(round(least_side / min(crop.least_share(opened.size), 1)))
+    return [crop.cut(frame, opened.reduction) for frame in frames]
 
 
 def read_views(opened: Opened, least_side: int, crop: Crop | None = None) -> Views:

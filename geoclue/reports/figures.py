@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from geoclue.evaluation.breakdown import CURVE_KM
-from geoclue.evaluation.evaluating import Evaluation
+from geoclue.evaluation.evaluation import Evaluation
 from geoclue.reports import words
 from geoclue.reports.layout import columns, heading, wrapped
 

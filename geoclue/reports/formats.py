@@ -1,11 +1,11 @@
 """Each output format, as pieces of text that are ready as soon as their result is."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from geoclue.answers.answer import Answer
 from geoclue.errors import Failure
-from geoclue.locating.answer import Answer
 from geoclue.reports import tabular, terminal
 
 Results = Iterable[Answer | Failure]
@@ -16,17 +16,17 @@ def to_json(record: dict[str, Any], indent: int | None = None) -> str:
     return json.dumps(record, indent=indent, allow_nan=False)
 
 
-def _table(results: Results) -> Iterator[str]:
+def as_table(results: Results) -> Iterator[str]:
     answers = (result for result in results if isinstance(result, Answer))
     for number, answer in enumerate(answers):
         yield "\n" * (number > 0) + terminal.describe(answer)
 
 
-def _json(results: Results) -> Iterator[str]:
+def as_json(results: Results) -> Iterator[str]:
     return _listed("[", (result.to_record() for result in results), "]")
 
 
-def _geojson(results: Results) -> Iterator[str]:
+def as_geojson(results: Results) -> Iterator[str]:
     return _listed('{"type": "FeatureCollection", "features": [', map(_feature, results), "]}")
 
 
@@ -45,21 +45,11 @@ def _listed(start: str, records: Iterable[dict[str, Any]], end: str) -> Iterator
     yield f"{start * is_first}\n{end}\n"
 
 
-def _csv(results: Results) -> Iterator[str]:
+def as_csv(results: Results) -> Iterator[str]:
     for number, result in enumerate(results):
         header = "" if number else tabular.csv_line(tabular.COLUMNS)
         yield header + tabular.csv_line(tabular.row_of(result).values())
 
 
-def _jsonl(results: Results) -> Iterator[str]:
+def as_jsonl(results: Results) -> Iterator[str]:
     return (to_json(result.to_record()) + "\n" for result in results)
-
-
-FORMATS: dict[str, Callable[[Results], Iterator[str]]] = {
-    "table": _table,
-    "json": _json,
-    "jsonl": _jsonl,
-    "csv": _csv,
-    "geojson": _geojson,
-}
-ENDINGS = {f".{name}": name for name in FORMATS} | {".txt": "table", ".ndjson": "jsonl"}

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from geoclue.answers.answer import Pin
 from geoclue.arrays import Floats, Ints, largest, totals
 from geoclue.atlas.geometry import to_points
 from geoclue.atlas.places import FOLDER, Atlas, Kind, load_atlas
-from geoclue.locating.answer import Pin
-from geoclue.locating.belief import Belief
-from geoclue.locating.knowledge import Knowledge
+from geoclue.inference.belief import Belief
+from geoclue.inference.knowledge import Knowledge
 
 OUTLINES = FOLDER / "outlines.json.gz"
 UNITS_A_DEGREE = 100

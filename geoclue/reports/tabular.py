@@ -5,15 +5,15 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
+from geoclue.answers.answer import Answer
 from geoclue.errors import Failure
-from geoclue.locating.answer import Answer
 from geoclue.reports.layout import plain
 
 COLUMNS = (
     "file", "error", "country", "country_name", "country_probability", "region", "pin_name", "lat",
     "lon", "radius_km", "other_countries", "calibrated", "informative", "warnings", "clues",
     "priors", "metadata_lat", "metadata_lon", "metadata_taken", "metadata_remark", "claim",
-    "verdict", "files", "encoder", "model", "calibration", "places", "crop", "thorough",
+    "verdict", "files", "encoder", "model", "calibration", "places", "crop", "thorough", "evidence",
 )  # fmt: skip
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
@@ -49,6 +49,7 @@ def row_of(result: Answer | Failure) -> dict[str, Any]:
         "places": result.made_with.places,
         "crop": result.looked_at.crop,
         "thorough": result.looked_at.thorough,
+        "evidence": " | ".join(f"{g.source} {g.shift:+g} {g.favours}" for g in result.evidence),
     }
 
 

@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
+from geoclue.answers.answer import Answer, Verification
 from geoclue.clues.clue import ShownClue
-from geoclue.locating.answer import Answer, Verification
 from geoclue.reports import words
 from geoclue.reports.layout import bar, heading, padded, percent, wrapped
 
@@ -37,6 +37,11 @@ def describe(answer: Answer) -> str:
         lines.append(wrapped(f"{said} (not used for the answer)", _label("File says")))
     if own.remark:
         lines.append(wrapped(own.remark, _label("" if said else "File says"), "yellow"))
+    if answer.evidence:
+        lines += ["", wrapped(f"{words.contest(answer)}:", _label("Rests on"))]
+        width = max(len(words.odds(ground)) for ground in answer.evidence) + 2
+        for ground in answer.evidence:
+            lines.append(wrapped(words.ground(ground), _MARGIN + words.odds(ground).ljust(width)))
     lines += [*_clues(answer.clues), "", wrapped(words.setup(answer), _label("Made with"))]
     return "\n".join(lines) + "\n"
 

@@ -2,9 +2,10 @@
 
 import math
 
+from geoclue.answers.answer import Answer, Finding, Ground, Pin, UnderstoodPrior
+from geoclue.answers.grounds import PRIOR, RULED_OUT
 from geoclue.atlas.places import load_atlas
-from geoclue.locating.answer import Answer, Finding, Pin, UnderstoodPrior
-from geoclue.locating.calibration import BUILT_IN
+from geoclue.calibration.stored import BUILT_IN
 from geoclue.photos.metadata import Metadata
 from geoclue.storage import without_folders
 
@@ -72,6 +73,27 @@ def rounded_position(own: Metadata) -> tuple[float, float] | None:
 def clue_role(code: str, moved: bool) -> str:
     role = "they counted in its favour" if moved else "they only illustrate, and are no proof"
     return f"for {load_atlas().country_by_code(code).name} ({role})"
+
+
+def contest(answer: Answer) -> str:
+    leader, first = answer.countries[0], answer.evidence[0]
+    rival = first.against if first.favours == leader.code else first.favours
+    return f"{leader.name} against {load_atlas().country_by_code(rival).name}"
+
+
+def odds(one: Ground) -> str:
+    if one.source == PRIOR and one.shift >= RULED_OUT:
+        return f"rules out {one.against}"
+    if (times := math.exp(min(abs(one.shift), 10))) < 1.05:
+        return "even"
+    amount = "over 1,000" if times >= 1000 else f"{float(f'{times:.2g}'):g}"
+    return f"{amount} to 1 for {one.favours}"
+
+
+def ground(one: Ground) -> str:
+    return (
+        f"your prior: {one.note}" if one.source == PRIOR else f"{one.note} [{one.source}]".strip()
+    )
 
 
 def grounds(level: str, finding: Finding) -> str:

@@ -13,13 +13,14 @@ from torch.nn import functional
 
 from geoclue import DEFAULT_ENCODER, __version__, progress, storage
 from geoclue.arrays import Floats
+from geoclue.datasets.dataset import Dataset
 from geoclue.encoding.devices import Device
 from geoclue.errors import Failure, ModelError, UsageError
-from geoclue.evaluation.datasets import Dataset
 from geoclue.models import release
-from geoclue.training import clue_vectors, loop, workshop
+from geoclue.training import clue_vectors, loop
 from geoclue.training.examples import Examples
 from geoclue.training.recipes import PAPER
+from geoclue.training.setup import pseudo_labels, set_up
 
 _FIRST_SEED = 128  # The authors'.
 
@@ -73,32 +74,32 @@ def ablate(
     if not 1 <= len(encoders) <= 2:
         raise UsageError("The paper's tables take one encoder or two.")
     recipe = replace(PAPER, epochs=epochs or PAPER.epochs)
-    with workshop.opened(encoders, frozen, len(dataset.photos), device, cache) as shop:
-        processes, clue_set = shop.loader.processes, clue_vectors.gather_clues(clues)
+    with set_up(encoders, frozen, len(dataset.photos), device, cache) as setup:
+        processes, clue_set = setup.loader.processes, clue_vectors.gather_clues(clues)
         if not clue_set.clues:
             raise UsageError("The paper's tables need clues.")
-        texts = {"random": _random_vectors(random_text, len(clue_set.clues), shop.device)}
-        texts["guide"] = clue_vectors.by_roberta([c.text for c in clue_set.clues], shop.device)
-        (train, test), countries, failures = shop.examples(dataset, ("train", "test"))
-        about = workshop.pseudo_labels(clue_set, countries)
-        data = train.fingerprint(), test.fingerprint(), [e.key_of("image") for e in shop.encoders]
+        texts = {"random": _random_vectors(random_text, len(clue_set.clues), setup.device)}
+        texts["guide"] = clue_vectors.by_roberta([c.text for c in clue_set.clues], setup.device)
+        (train, test), countries, failures = setup.examples(dataset, ("train", "test"))
+        about = pseudo_labels(clue_set, countries)
+        data = train.fingerprint(), test.fingerprint(), [e.key_of("image") for e in setup.encoders]
         common = __version__, data, recipe, clue_set.revision
 
         def run(variant: _Variant, seed: int) -> list[float]:
-            read = [*variant.classified, *[len(shop.names) - 1] * bool(variant.text)]
+            read = [*variant.classified, *[len(setup.names) - 1] * bool(variant.text)]
             own, held_out = (_by(one, list(dict.fromkeys(read))) for one in (train, test))
-            learner = shop.learner(
+            learner = setup.learner(
                 own, len(variant.classified), texts.get(variant.text or ""), seed
             )
-            settings = loop.Run(replace(recipe, alpha=variant.alpha), seed, shop.device, processes)
+            settings = loop.Run(replace(recipe, alpha=variant.alpha), seed, setup.device, processes)
             loop.fit(learner, own, held_out, about, settings)
             return loop.top_shares(learner.logits(held_out, processes), test.labels)
 
         rows = []
         if train.features:
             nearest = loop.top_shares(_nearest(train, test, len(countries)), test.labels)
-            rows.append(Row(f"{shop.names[-1]}, nearest neighbour", nearest, []))
-        variants = dict(_variants(shop.names, bool(train.features)))
+            rows.append(Row(f"{setup.names[-1]}, nearest neighbour", nearest, []))
+        variants = dict(_variants(setup.names, bool(train.features)))
         with progress.task("Comparing models", len(variants) * seeds) as advance:
             for variant, name in variants.items():
                 found, text = [], texts.get(variant.text or "", np.zeros(0))

@@ -1,22 +1,16 @@
 """The frozen embeddings of the clues that G³ attends to."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import torch
-
-from geoclue import progress, tables
+from geoclue import tables
 from geoclue.arrays import Floats
 from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import NO_CLUES, open_clues
 from geoclue.encoding.hub import TOKENIZER_FILES, HubFiles, with_tokenizer
 from geoclue.encoding.loading import quietly
-from geoclue.encoding.store import VectorStore
-from geoclue.encoding.texts import CACHE_VERSION
+from geoclue.encoding.texts import cached_vectors
 from geoclue.errors import DataError
 from geoclue.storage import fingerprint
 
@@ -27,7 +21,7 @@ ROBERTA = HubFiles(
     licence="MIT",
     megabytes=500,
 )
-_BATCH, _MOST_TOKENS = 32, 128
+_MOST_TOKENS = 128
 
 
 def gather_clues(sources: Sequence[str]) -> ClueSet:
@@ -58,35 +52,21 @@ def by_roberta(texts: Sequence[str], device: str) -> Floats:
     In fp32: these vectors are so alike that rounding to int8 would drown their differences.
     """
     folder = ROBERTA.fetch()
-    with closing(
-        VectorStore(f"texts-{fingerprint(ROBERTA.repo, folder.name, CACHE_VERSION)}")
-    ) as store:
-        vectors = {text: vector for text in texts if (vector := store.get(text)) is not None}
-        missing = sorted({text for text in texts if text not in vectors}, key=lambda t: (len(t), t))
-        if missing:
-            tokenize, model = _load(with_tokenizer(folder), device)
-        with progress.task("Embedding clues with RoBERTa", len(missing)) as advance:
-            for start in range(0, len(missing), _BATCH):
-                batch = missing[start : start + _BATCH]
-                tokens = tokenize(
-                    batch,
-                    padding=True,
-                    truncation=True,
-                    max_length=_MOST_TOKENS,
-                    return_tensors="pt",
-                )
-                with torch.inference_mode():
-                    states = model(**tokens.to(device)).last_hidden_state[:, 0].cpu().numpy()
-                store.put(found := dict(zip(batch, states, strict=True)))
-                vectors |= found
-                advance(len(batch))
-    return np.stack([vectors[text] for text in texts])
 
+    def embed(chunks: list[list[str]]) -> Iterator[Floats]:
+        with quietly():
+            import transformers
 
-def _load(folder: Path, device: str) -> Any:
-    with quietly():
-        import transformers
+            transformers.logging.disable_progress_bar()
+            model = transformers.RobertaModel.from_pretrained(folder, add_pooling_layer=False)
+            tokenize = transformers.RobertaTokenizer.from_pretrained(with_tokenizer(folder))
+        model.to(device).eval().requires_grad_(False)
+        for chunk in chunks:
+            tokens = tokenize(
+                chunk, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+            )
+            yield model(**tokens.to(device)).last_hidden_state[:, 0].cpu().numpy()
 
-        transformers.logging.disable_progress_bar()
-        model = transformers.RobertaModel.from_pretrained(folder, add_pooling_layer=False)
-        return transformers.RobertaTokenizer.from_pretrained(folder), model.to(device).eval()
+    return cached_vectors(
+        fingerprint(ROBERTA.repo, folder.name), texts, embed, "clues with RoBERTa"
+    )

@@ -6,14 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from geoclue import progress, storage
+from geoclue.datasets.dataset import Labelled
+from geoclue.datasets.layouts import read_dataset
 from geoclue.errors import DataError, Failure, PhotoError, UsageError
-from geoclue.evaluation.datasets import Labelled
-from geoclue.evaluation.layouts import read_dataset
 from geoclue.photos import panoramas
-from geoclue.photos.files import open_file
 from geoclue.photos.finding import find_photos
 from geoclue.photos.opening import open_photo
-from geoclue.photos.views import read_frames
 from geoclue.threads import map_in_order
 
 WIDTH = 1024
@@ -39,8 +37,8 @@ def cut_panoramas(source: Path, out: Path, width: int = WIDTH) -> Iterator[str |
 
     def cut(file: str) -> str | Failure:
         try:
-            with open_file(file) as opened:
-                picture = read_frames(open_photo(opened), 2 * width)[0]
+            with open_photo(file) as opened:
+                picture = opened.frames(2 * width)[0]
         except PhotoError as error:
             return Failure(file, str(error))
         if abs(picture.width / picture.height - 2) > 0.02 and not panoramas.is_all_round(picture):

@@ -13,14 +13,13 @@ from torch import Tensor
 
 from geoclue import progress, storage
 from geoclue.arrays import Floats, Pixels
-from geoclue.encoding.devices import Towers
+from geoclue.datasets.dataset import Labelled
+from geoclue.encoding.devices import Embedder
 from geoclue.encoding.encoder import Encoder
-from geoclue.encoding.photos import embed_with_each
+from geoclue.encoding.photos import read_photos
 from geoclue.errors import DataError, Failure, PhotoError
-from geoclue.evaluation.datasets import Labelled
-from geoclue.models.stored import Input, joined
+from geoclue.models.stored import aligned
 from geoclue.photos.crops import part
-from geoclue.photos.files import open_file
 from geoclue.photos.opening import open_photo
 from geoclue.photos.preprocessing import Preprocessing
 from geoclue.photos.views import read_views, to_square
@@ -70,7 +69,7 @@ class Examples:
 class Loader:
     """Each process reads its share of the files, and all end with every example."""
 
-    frozen: Sequence[Towers]
+    frozen: Sequence[Embedder]
     tuned: Encoder | None
     cache: bool
     processes: Processes
@@ -103,12 +102,11 @@ class Loader:
                     advance(1)
                     yield failure or []
             return
-        inputs = [Input("", "")] * len(self.frozen)
-        for seen in embed_with_each(self.frozen, files, self.cache):
-            if isinstance(seen, Failure):
-                yield seen
+        for photo in read_photos(self.frozen, files, self.cache):
+            if isinstance(photo, Failure):
+                yield photo
             else:
-                parts = joined(seen, inputs)
+                parts = aligned(photo.features)
                 yield [rows.mean(axis=0, keepdims=True) for rows in parts] if self.tuned else parts
 
     def _failure_of(self, file: str) -> Failure | None:
@@ -127,8 +125,8 @@ def labelled(examples: Examples, countries: list[str]) -> Examples:
 
 
 def _pictures(path: str, preprocessing: Preprocessing) -> list[Image.Image]:
-    with open_file(path) as file:
-        return read_views(open_photo(file), preprocessing.least_side).pictures
+    with open_photo(path) as opened:
+        return read_views(opened, preprocessing.least_side).pictures
 
 
 def _augmented(picture: Image.Image, dice: random.Random) -> Image.Image:

@@ -11,11 +11,10 @@ import numpy as np
 from geoclue import progress
 from geoclue.atlas.places import load_atlas
 from geoclue.clues.importing import NO_CLUES, open_clues
+from geoclue.datasets.dataset import Dataset
 from geoclue.encoding.loading import quietly
 from geoclue.encoding.pipelines import load_pipeline
 from geoclue.errors import Failure, PhotoError
-from geoclue.evaluation.datasets import Dataset
-from geoclue.photos.files import open_file
 from geoclue.photos.opening import open_photo
 
 SEGMENTED_PHOTOS = 200
@@ -79,8 +78,8 @@ def _contents(files: list[str], model: str) -> dict[str, int]:
         for file in sample:
             advance(1)
             try:
-                with open_file(file) as opened:
-                    picture = open_photo(opened).frames(512)[0]
+                with open_photo(file) as opened:
+                    picture = opened.frames(512)[0]
             except PhotoError as error:
                 progress.notice(f"Leaving out {file}: {error}.")
                 continue

@@ -16,19 +16,19 @@ from geoclue.arrays import Floats
 from geoclue.clues.books import open_book
 from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import NO_CLUES
+from geoclue.datasets import trained_on
+from geoclue.datasets.dataset import Dataset
 from geoclue.encoding.devices import Device
 from geoclue.errors import Failure, UsageError
-from geoclue.evaluation import trained_on
-from geoclue.evaluation.datasets import Dataset
 from geoclue.models.head import Head
 from geoclue.models.opening import probe_of
 from geoclue.models.stored import Input, TrainedModel
-from geoclue.training import clue_vectors, folders, loop, workshop
+from geoclue.training import clue_vectors, folders, loop
 from geoclue.training.examples import Examples
 from geoclue.training.loop import Learner, Run
 from geoclue.training.quadratic import Fitted, fit_quadratic, sharpened
 from geoclue.training.recipes import recipe_named
-from geoclue.training.workshop import Workshop
+from geoclue.training.setup import TrainingSetup, narrowed, pseudo_labels, set_up
 
 _SAMPLED = 300
 _G3_SHARES, _BALANCES = (0.0, 0.1, 0.25, 0.5), (0.0, 0.5, 1.0)
@@ -66,27 +66,27 @@ def train(
     `clue_encoder` is "roberta", or "same" for the last encoder's own text side.
     """
     with (
-        workshop.opened(encoders, frozen, len(dataset.photos), device, cache) as shop,
-        folders.claimed(Path(out), overwrite, shop.loader.processes) as work,
+        set_up(encoders, frozen, len(dataset.photos), device, cache) as setup,
+        folders.claimed(Path(out), overwrite, setup.loader.processes) as work,
     ):
-        settings = recipe_named(recipe, shop.loader.tuned is not None, len(dataset.photos))
+        settings = recipe_named(recipe, setup.loader.tuned is not None, len(dataset.photos))
         settings = replace(settings, epochs=epochs or settings.epochs)
-        can_read = shop.encoders[-1].text is not None
+        can_read = setup.encoders[-1].text is not None
         clue_encoder = clue_encoder or ("same" if can_read and recipe == "best" else "roberta")
         if clue_encoder != "roberta" and not (clue_encoder == "same" and can_read):
             raise UsageError(
                 "The clue encoder is roberta, or same for an encoder with a text side."
             )
         clue_set = clue_vectors.gather_clues(clues)
-        (training, val), countries, failures = shop.examples(dataset, ("train", "val"))
-        vectors = _embed_clues(shop, clue_set, clues, clue_encoder) if clue_set.clues else None
+        (training, val), countries, failures = setup.examples(dataset, ("train", "val"))
+        vectors = _embed_clues(setup, clue_set, clues, clue_encoder) if clue_set.clues else None
         key = storage.fingerprint(
-            training.fingerprint(), val.fingerprint(), [e.key_of("image") for e in shop.encoders],
+            training.fingerprint(), val.fingerprint(), [e.key_of("image") for e in setup.encoders],
             clue_set.revision, clue_encoder, settings, seed,
         )  # fmt: skip
-        run = Run(settings, seed, shop.device, shop.loader.processes, work / f"{key}.checkpoint")
+        run = Run(settings, seed, setup.device, setup.loader.processes, work / f"{key}.checkpoint")
         learner, head, shares, logits, chosen = _fit(
-            shop, training, val, countries, clue_set, vectors, clue_encoder == "same", run
+            setup, training, val, countries, clue_set, vectors, clue_encoder == "same", run
         )
         head, val_distance = _with_range(head, learner, training, val)
         train_photos, val_photos = (len({p.file for p in one.photos}) for one in (training, val))
@@ -100,25 +100,25 @@ def train(
             "val_distance": val_distance,
             **{name: vars(result)[name] for name in ("train_photos", "val_photos", "val_top")},
         }
-        if shop.loader.processes.leads:
-            model = TrainedModel(_inputs(shop), countries, shares, clue_set, head, facts)
+        if setup.loader.processes.leads:
+            model = TrainedModel(_inputs(setup), countries, shares, clue_set, head, facts)
             trained_on.record(model, training.photos)
             folders.publish(model, learner.backbone, work, Path(out))
     return result
 
 
-def _embed_clues(shop: Workshop, clues: ClueSet, sources: Sequence[str], by: str) -> Floats:
+def _embed_clues(setup: TrainingSetup, clues: ClueSet, sources: Sequence[str], by: str) -> Floats:
     if by == "roberta":
-        vectors = clue_vectors.by_roberta([clue.text for clue in clues.clues], shop.device)
+        vectors = clue_vectors.by_roberta([clue.text for clue in clues.clues], setup.device)
     else:
-        towers = shop.loader.frozen[-1]
+        embedder = setup.loader.frozen[-1]
         named = [source for source in dict.fromkeys(sources) if source != NO_CLUES]
-        vectors = np.concatenate([open_book(source, towers).embed_all() for source in named])
-    return shop.loader.processes.from_leader(vectors)
+        vectors = np.concatenate([open_book(source, embedder).embed_all() for source in named])
+    return setup.loader.processes.from_leader(vectors)
 
 
 def _fit(
-    shop: Workshop,
+    setup: TrainingSetup,
     train: Examples,
     val: Examples,
     countries: list[str],
@@ -130,13 +130,13 @@ def _fit(
     """The network, the head, its countries' shares, its logits on val and what val chose."""
     has_quadratic = not run.recipe.follows_paper and not train.tuned
     # Beside the quadratic classifier, G³ needs only the embeddings, which is far quicker.
-    widths = [towers.encoder.width if has_quadratic else None for towers in shop.loader.frozen]
+    widths = [embedder.encoder.width if has_quadratic else None for embedder in setup.loader.frozen]
     widths[:-1] = [None] * len(widths[:-1])
-    own_train, own_val = (workshop.narrowed(one, widths) for one in (train, val))
-    learner = shop.learner(own_train, len(shop.names), vectors, run.seed)
+    own_train, own_val = (narrowed(one, widths) for one in (train, val))
+    learner = setup.learner(own_train, len(setup.names), vectors, run.seed)
     if vectors is not None and shares_space and not run.recipe.follows_paper:
         learner.head.start_from_likeness(own_train.features[-1][:: 1 + len(train) // 5000])
-    loop.fit(learner, own_train, own_val, workshop.pseudo_labels(clues, countries), run)
+    loop.fit(learner, own_train, own_val, pseudo_labels(clues, countries), run)
     head, logits = learner.head.folded(), learner.logits(own_val, run.processes)
     shares = torch.bincount(train.labels) * loop.class_weights(train, len(countries), run.recipe)
     log_shares = (shares / shares.sum()).log()
@@ -172,13 +172,13 @@ def _with_range(head: Head, learner: Learner, train: Examples, val: Examples) ->
     return head, round(float(np.quantile(distances, 0.9)), 3)
 
 
-def _inputs(shop: Workshop) -> list[Input]:
-    tuned = shop.loader.tuned
-    inputs = [Input(shop.names[0].partition(":")[0], tuned.revision, tuned=True)] if tuned else []
-    for name, towers in zip(shop.names[len(inputs) :], shop.loader.frozen, strict=True):
+def _inputs(setup: TrainingSetup) -> list[Input]:
+    tuned = setup.loader.tuned
+    inputs = [Input(setup.names[0].partition(":")[0], tuned.revision, tuned=True)] if tuned else []
+    for name, embedder in zip(setup.names[len(inputs) :], setup.loader.frozen, strict=True):
         kind, _, argument = name.partition(":")
         if argument and Path(argument).exists():  # It must be found from any working folder.
             name = f"{kind}:{Path(argument).resolve()}"
-        probe = [round(value, 4) for value in probe_of(towers).tolist()]
-        inputs.append(Input(name, towers.encoder.revision, probe=probe))
+        probe = [round(value, 4) for value in probe_of(embedder).tolist()]
+        inputs.append(Input(name, embedder.encoder.revision, probe=probe))
     return inputs

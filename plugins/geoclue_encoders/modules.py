@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor, nn
 
 
-class Tower(nn.Module):
+class ModelCall(nn.Module):
     """One way of calling a model, as a module from a tensor to a tensor."""
 
     def __init__(self, model: nn.Module, call: Callable[[Any, Tensor], Tensor]) -> None:

@@ -134,9 +134,11 @@ def _build(architecture: str, folder: Path) -> Any:
 
 
 def _tower(architecture: str, folder: Path, method: str) -> Module:
-    from geoclue_encoders.modules import Tower
+    from geoclue_encoders.modules import ModelCall
 
-    return Tower(_build(architecture, folder), lambda model, inputs: getattr(model, method)(inputs))
+    return ModelCall(
+        _build(architecture, folder), lambda model, inputs: getattr(model, method)(inputs)
+    )
 
 
 def _tokenize(name: str, texts: Sequence[str]) -> list[list[int]]:

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from torch import nn
 
 from geoclue import ModelError
-from geoclue_encoders.modules import Tower
+from geoclue_encoders.modules import ModelCall
 
 # Each side loads alone: SigLIP 2's text side is three quarters of its file.
 _CLASSES = {
@@ -33,7 +33,7 @@ def load(folder: Path, side: str) -> nn.Module:
     if missing := sorted(report["missing_keys"]):  # transformers would fill them at random.
         raise ModelError(f"{folder} lacks {len(missing)} weights, such as {missing[0]}.")
     output = f"{side}_embeds" if whole.model_type == "clip" else "pooler_output"
-    return Tower(model, lambda model, inputs: model(inputs)[output])
+    return ModelCall(model, lambda model, inputs: model(inputs)[output])
 
 
 def with_layers(tower: Any, layers: Sequence[int]) -> nn.Module:
@@ -55,7 +55,7 @@ def with_layers(tower: Any, layers: Sequence[int]) -> nn.Module:
         ]
         return torch.cat([found.pooler_output, *means, *spreads], dim=1)
 
-    return Tower(tower.model, call)
+    return ModelCall(tower.model, call)
 
 
 def logit_scale(folder: Path) -> float:

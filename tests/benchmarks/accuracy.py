@@ -5,25 +5,24 @@ head off. thorough compares that mode with the default, on val photos.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import geoclue
 
 data, variant = Path(sys.argv[1]), "".join(sys.argv[2:])
-locator = geoclue.Locator(clues=["none"] if variant == "no-clues" else None)
+locator = geoclue.Locator(without=["streets"] * (variant == "no-head"))
 runs = [(name, "test", {}) for name in ("im2gps3k", "street-world", "street-europe")]
 runs.append(("mapillary", None, {}))
 if variant == "no-clues":
     sys.path.append(str(Path(__file__).parents[2] / "weights" / "scripts"))
-    from refit import refit
+    from build_bundle import refit
 
-    refit(locator, data)
-elif variant == "no-head":
-    locator.use(replace(locator.calibration, uses_street_head=False))
+    fitted, head = refit(geoclue.Locator(clues=["none"], without=["streets"]), data)
+    locator = locator.with_calibration(fitted)
+    locator.observer.sources["streets"] = head
 elif variant == "thorough":
     runs = [("im2gps3k", "val", {"thorough": thorough}) for thorough in (False, True)]
-else:
+elif variant != "no-head":
     runs += [("im2gps3k", None, options) for options in ({}, {"simulate": "country"})]
     runs.append(("street-world", "test", {"together": True}))
     for name in ("im2gps3k", "street-world"):

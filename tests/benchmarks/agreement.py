@@ -14,7 +14,8 @@ dataset = geoclue.read_dataset(sys.argv[1], sys.argv[2])
 
 def measure(name):
     locator = geoclue.Locator(device="cpu")
-    vectors = np.stack([seen[0].vector for seen in locator.embed([p.file for p in dataset.photos])])
+    found = locator.read_files([[photo.file] for photo in dataset.photos])
+    vectors = np.stack([one.photo.vector for one in found])
     figures = geoclue.evaluate(locator, dataset).figures
     print(name, {key: figure.value for key, figure in figures.items()})
     return vectors

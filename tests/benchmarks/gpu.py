@@ -20,8 +20,8 @@ from safetensors.torch import save_file
 from geoclue import Encoder, Locator, Preprocessing, TextSide, read_dataset, train
 from geoclue.arrays import unit
 from geoclue.encoding import probes
-from geoclue.encoding.devices import Towers, choose_device
-from geoclue.encoding.photos import embed_photos, readable_views
+from geoclue.encoding.devices import Embedder, choose_device
+from geoclue.encoding.photos import read_photos, readable_views
 from geoclue.encoding.towers import load_tower
 from geoclue.reports.formats import to_json
 from geoclue.threads import allowed_cores
@@ -62,14 +62,14 @@ def stock(files, processor):
 
 
 small, large = write_photos((640, 480), 2000), write_photos((4000, 3000), 200)
-towers = Towers(encoder, device)
-first = seconds(lambda: list(embed_photos(towers, small[:4], False)))
+embedder = Embedder(encoder, device)
+first = seconds(lambda: list(read_photos([embedder], small[:4], False)))
 print(f"first batch, with loading: {first:.1f} s")
 views = np.stack(list(readable_views(small[:4], encoder.preprocessing)))
 tokens = np.random.default_rng(0).integers(32000, size=(4, 64))
 for side, inputs in (("image", views), ("text", tokens)):
     exact = unit(load_tower(encoder, side)(torch.from_numpy(inputs)).numpy())
-    half = unit(towers.tower(side, 1).embed(list(inputs), alone=True))
+    half = unit(embedder.runner(side, 1).embed(list(inputs), alone=True))
     print(f"{side}: lowest cosine of fp16 to fp32 {np.sum(exact * half, axis=1).min():.5f}")
 print(
     f"{allowed_cores()} cores; auto takes",
@@ -78,7 +78,9 @@ print(
 
 # The default encoder's identity, so that answers use its shipped names and calibration.
 locator = Locator(device=device, cache=False)
-towers = locator.towers = Towers(replace(siglip2.load(), image_tower=encoder.image_tower), device)
+embedder = locator.resources.embedder = Embedder(
+    replace(siglip2.load(), image_tower=encoder.image_tower), device
+)
 
 
 def answers(files):
@@ -91,7 +93,7 @@ processor = transformers.SiglipImageProcessor()
 stock(small[:64], processor)
 for name, files in (("640x480", small), ("12 MP", large)):
     ours = len(files) / seconds(lambda: answers(files))  # noqa: B023
-    embedding = len(files) / seconds(lambda: list(embed_photos(towers, files, False)))  # noqa: B023
+    embedding = len(files) / seconds(lambda: list(read_photos([embedder], files, False)))  # noqa: B023
     print(f"{name}: files to embeddings {embedding:.0f} photos/s")
     theirs = len(files) / seconds(lambda: stock(files, processor))  # noqa: B023
     print(f"{name}: to results {ours:.0f}/s, stock fp16 loop {theirs:.0f}/s, {ours / theirs:.1f}x")

@@ -42,7 +42,7 @@ peak = max(
     product_rate(*shape) for shape in ((1536, 768, 768), (384, 3072, 768), (768, 1536, 1536))
 )
 tower, view = (
-    geoclue.Locator(device="cpu").towers.tower("image", 1),
+    geoclue.Locator(device="cpu").resources.embedder.runner("image", 1),
     np.ones((224, 224, 3), np.uint8),
 )
 reached = PHOTO / fastest(lambda: tower.embed([view], alone=False))

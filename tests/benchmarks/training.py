@@ -14,10 +14,11 @@ from torch.nn import functional
 
 import geoclue
 from geoclue.models.network import G3
-from geoclue.training import loop, workshop
+from geoclue.training import loop
 from geoclue.training.examples import Examples
 from geoclue.training.processes import Processes
 from geoclue.training.recipes import PAPER
+from geoclue.training.setup import set_up
 
 
 def scale(epochs="15", device="cpu"):
@@ -35,8 +36,8 @@ def scale(epochs="15", device="cpu"):
 
 def probe(folder):
     dataset = geoclue.read_dataset(folder)
-    with workshop.opened([geoclue.TRAINING_ENCODER], True, 0, "cpu", True) as shop:
-        splits, countries, _ = shop.examples(dataset, ("train", "val", "test"))
+    with set_up([geoclue.TRAINING_ENCODER], True, 0, "cpu", True) as setup:
+        splits, countries, _ = setup.examples(dataset, ("train", "val", "test"))
     for name, width in (("all features", None), ("the embedding alone", 768)):
         raw = [one.features[0][:, :width] for one in splits]
         train, val, test = (functional.normalize((x - raw[0].mean(0)) / raw[0].std(0)) for x in raw)

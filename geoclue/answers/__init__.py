@@ -1,0 +1,1 @@
+"""The result types, and the words and clues that go with a belief."""

@@ -1,0 +1,151 @@
+"""What geoclue says of a photo. The field names are those of the JSON output."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from geoclue.clues.clue import ShownClue
+from geoclue.photos.metadata import Metadata
+
+Verdict = Literal["supported", "unlikely", "undecided"]
+_SCALARS = {str, float, int, bool, type(None)}
+
+
+@dataclass(frozen=True)
+class CountryGuess:
+    code: str
+    name: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class RegionGuess:
+    name: str
+    country: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class PlaceGuess:
+    name: str
+    country: str
+    lat: float
+    lon: float
+    probability: float
+
+
+@dataclass(frozen=True)
+class Pin:
+    name: str
+    lat: float
+    lon: float
+    radius_km: int
+    """Holds the true spot 8 times in 10, when the answer is calibrated."""
+
+    @property
+    def coordinates(self) -> str:
+        """For a reader: no finer than the radius justifies."""
+        digits = 2 if self.radius_km < 50 else 1 if self.radius_km < 500 else 0
+        sides = (self.lat, "NS"), (self.lon, "EW")
+        return ", ".join(f"{abs(value):.{digits}f}°{side[value < 0]}" for value, side in sides)
+
+
+@dataclass(frozen=True)
+class UnderstoodPrior:
+    given: str
+    understood: str
+
+
+@dataclass(frozen=True)
+class Ground:
+    """One thing that an answer rests on: a source of evidence, or a prior."""
+
+    source: str
+    favours: str
+    against: str
+    shift: float
+    """What it adds to the log-odds of the leading country against the runner-up."""
+    note: str
+
+
+@dataclass(frozen=True)
+class MadeWith:
+    geoclue: str
+    encoder: str
+    revision: str
+    model: str | None = None
+    calibration: str | None = None
+    """Either "built-in" or the name of the user's own; None if nothing was fitted."""
+    places: str | None = None
+    """The name of the user's own list."""
+
+
+@dataclass(frozen=True)
+class Looked:
+    """What was judged."""
+
+    kind: str
+    """A photo, a wide photo, a panorama, a video, or several photos."""
+    views: int
+    left_out: list[str]
+    """Of "borders" and "overlay"."""
+    crop: str | None = None
+    thorough: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    file: str
+    calibrated: bool
+    informative: bool
+    """False when the photo has little or nothing to go on."""
+    warnings: list[str]
+    countries: list[CountryGuess]
+    regions: list[RegionGuess]
+    places: list[PlaceGuess]
+    pin: Pin
+    evidence: list[Ground]
+    clues: list[ShownClue]
+    priors: list[UnderstoodPrior]
+    metadata: Metadata
+    made_with: MadeWith
+    looked_at: Looked
+    files: list[str] | None
+    """Set when several files were judged together."""
+
+    def to_record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"file": self.file, "error": None} | _plain(self)
+        if self.files is None:
+            del record["files"]
+        return record
+
+
+@dataclass(frozen=True)
+class Finding:
+    """How a claim fares at one level."""
+
+    name: str
+    verdict: Verdict
+    ratio: float
+    """How many times better the picture fits the claim than everywhere else."""
+    nearby_ratio: float
+    """The same against the neighbouring countries, or the rest of a region's or town's country."""
+    alternative: str | None
+    """The likeliest other place at this level; None if the priors leave no other."""
+
+
+@dataclass(frozen=True)
+class Verification(Answer):
+    """An answer with a claim tested. The claim has no effect on the answer itself."""
+
+    claim: UnderstoodPrior
+    verdict: Verdict
+    """That of the level that was claimed."""
+    levels: dict[str, Finding]
+
+
+def _plain(value: Any) -> Any:
+    """What `dataclasses.asdict` gives, in a fifth of its time."""
+    if isinstance(value, list):
+        return [item if type(item) is str else _plain(item) for item in value]
+    fields = (value if isinstance(value, dict) else vars(value)).items()
+    return {name: item if type(item) in _SCALARS else _plain(item) for name, item in fields}

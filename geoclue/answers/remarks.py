@@ -1,0 +1,102 @@
+"""Warnings that keep a weak answer from looking like a strong one."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from geoclue.atlas.borders import countries_at
+from geoclue.calibration.stored import Calibration
+from geoclue.inference import claims
+from geoclue.inference.belief import Belief
+from geoclue.inference.candidates import everywhere
+from geoclue.inference.combining import Judgement, Tally
+from geoclue.inference.knowledge import Knowledge
+from geoclue.photos.metadata import Metadata
+
+OVERLAY = "There may be writing over this picture, which can steer the answer; --crop removes it."
+NOT_CALIBRATED = (
+    "The percentages and the radius are not calibrated for this encoder, model, places and sources "
+    "of evidence; `geoclue calibrate` fits them, and --calibration uses the result."
+)
+# In nats: how far a photo must move the belief over countries to count as telling something.
+_LEAST_INFORMATION = 0.5
+_CONFIDENT = 0.6
+_OVERRULED_BELOW = 0.01
+_SURE_ALONE = 0.85
+_NEAR_ITS_POSITION_KM, _DOUBTED_BELOW = 100, 0.1
+
+
+def on_little_evidence(tally: Tally) -> str | None:
+    if tally.views.scene.is_blank:
+        return "This image shows no scene. The ranking is only where photos tend to be taken."
+    after = tally.belief.by_country
+    if after.max() >= _CONFIDENT:
+        return None
+    if tally.views.scene.is_close_up:
+        return (
+            "This photo shows no surroundings, so it has little to go on. The ranking is mostly "
+            "where such photos tend to be taken."
+        )
+    before = Belief(everywhere(tally.atlas), tally.background).by_country
+    if after @ np.log((after + 1e-12) / (before + 1e-12)) < _LEAST_INFORMATION:
+        return (
+            "This photo has little to go on. The ranking is mostly where photos tend to be taken."
+        )
+    return None
+
+
+def on_overruled_photo(judged: Judgement) -> str | None:
+    """Say so when the photo alone gives the user's priors almost nothing."""
+    knowledge = judged.knowledge
+    if not knowledge.statements or judged.tally.views.scene.is_blank:
+        return None
+    alone = judged.tally.belief
+    # Where the answer now lies: in an area, or among the places that soft priors favour as much.
+    known = judged.known if knowledge.has_percentages else knowledge.limits
+    favoured = known >= known[judged.belief.pin_place] - np.float32(np.log(2))
+    if alone.probabilities @ favoured >= _OVERRULED_BELOW:
+        return None
+    [country] = alone.countries(1)
+    where = country.name
+    if country.code == knowledge.atlas.country_of(judged.belief.pin_place).code:
+        where = f"{alone.atlas.names[alone.pin_place]}, {where}"
+    return f"Your priors overrule the photo. Alone, it gives them under 1% and suggests {where}."
+
+
+def on_different_places(views: Iterable[Tally]) -> str | None:
+    """Files that are judged together should show one spot."""
+    leaders = (tally.belief.countries(1)[0] for tally in views)
+    sure = list(dict.fromkeys(one.name for one in leaders if one.probability >= _SURE_ALONE))
+    if len(sure) < 2:
+        return None
+    return f"These files may not show one spot: alone, they suggest {' and '.join(sure)}."
+
+
+def on_position(own: Metadata, tally: Tally, calibration: Calibration) -> str | None:
+    """The file's own position is tested like a claim, so a seldom-seen place is not doubted."""
+    atlas = tally.atlas
+    if own.lat is None or own.lon is None:
+        return own.remark
+    [code] = countries_at(np.array([own.lat]), np.array([own.lon]))
+    km = atlas.km_from(own.lat, own.lon)
+    areas = {"country": atlas.in_countries([code]), "town": km <= km.min() + _NEAR_ITS_POSITION_KM}
+    alone = tally.belief
+    [leader], named = alone.countries(1), atlas.country_by_code(code).name
+    if leader.probability >= _CONFIDENT and alone.probabilities @ areas["country"] < _DOUBTED_BELOW:
+        return (
+            f"The picture suggests {leader.name}, and does not fit the file's position, in "
+            f"{named}. Either may be wrong."
+        )
+    odds = claims.Odds(Judgement(tally, Knowledge(atlas, [])))
+    for level, inside in areas.items():
+        low, _ = calibration.verdicts.get(level, claims.UNFITTED_BOUNDS)
+        if (
+            odds.ratios_of(inside, ~inside).elsewhere <= low
+            and alone.probabilities @ inside < _DOUBTED_BELOW
+        ):
+            there = f"near {atlas.names[km.argmin()].removeprefix('near ')}, " * (level == "town")
+            return (
+                f"The picture does not fit the file's position, {there or 'in '}{named}. "
+                "Either may be wrong."
+            )
+    return None

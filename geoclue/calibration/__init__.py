@@ -1,0 +1,1 @@
+"""The numbers that weigh evidence, and fitting them."""

@@ -1,0 +1,1 @@
+"""Labelled photos, in the layouts that people keep them in."""

@@ -1,0 +1,1 @@
+"""Sources of evidence: the contract, and those that are built in."""

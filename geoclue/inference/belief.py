@@ -1,0 +1,135 @@
+"""A probability for each place, and the parts of an answer that are read from it."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from geoclue.answers.answer import CountryGuess, Pin, PlaceGuess, RegionGuess
+from geoclue.arrays import Floats, Ints, largest, read_only, softmax, totals
+from geoclue.atlas.geometry import EARTH_RADIUS_KM
+from geoclue.inference.candidates import Candidates
+
+# All pairs of places would take gigabytes, and the unlikely ones do not move the pin.
+_PIN_CANDIDATES, _PIN_VOTERS = 64, 640
+# The pin should be close at each of the scales that users care about: town, region, country.
+_CLOSENESS_KM = (25, 150, 750)
+_HALF_EARTH_KM = 20_000
+_SAMPLED = 16
+# The leading bits of a float are nearly its logarithm. Those of a squared chord sort distances
+# into steps of a twentieth, without an arc cosine or a logarithm for each place.
+_STEP_BITS, _NEAREST = 20, 2.0**-24
+_FIRST_STEP = int(np.float32(_NEAREST).view(np.int32)) >> _STEP_BITS
+_STEP_ENDS = ((_FIRST_STEP + 1 + np.arange(220, dtype=np.int32)) << _STEP_BITS).view(np.float32)
+_STEP_KM = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(_STEP_ENDS) / 2, 1))
+_CLOSENESS = np.sum([np.exp(-_STEP_KM / scale) for scale in _CLOSENESS_KM], axis=0)
+
+
+class Belief:
+    """From a log-weight for every place of the atlas; only the candidates get any belief."""
+
+    def __init__(self, candidates: Candidates, log_weights: Floats) -> None:
+        self.atlas, self._places = candidates.atlas, candidates
+        self._own = read_only(softmax(candidates.chosen(log_weights)))
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self._places.spread(self._own)
+
+    @cached_property
+    def by_region(self) -> Floats:
+        return self._places.regions.add_up(self._own)
+
+    @cached_property
+    def by_country(self) -> Floats:
+        return read_only(
+            totals(self.atlas.country_of_region, self.by_region, len(self.atlas.countries))
+        )
+
+    @property
+    def by_town(self) -> Floats:
+        """By place, with a city's districts counted as the city unless the city is ruled out."""
+        return self._places.spread(self._by_town)
+
+    @cached_property
+    def pin_place(self) -> int:
+        """The place in the leading country that is expected to be closest to the truth."""
+        places, merged = self._places, self._by_town
+        own = places.in_country(int(self.by_country.argmax()))
+        candidates = own[_likeliest(merged[own], _PIN_CANDIDATES)]
+        voters = self._likeliest_towns
+        chords = 2 - 2 * places.points[:, candidates].T @ places.points[:, voters]
+        closeness = _CLOSENESS.take(_steps(np.maximum(chords, _NEAREST, out=chords)))
+        return int(places.numbers[candidates[np.argmax(closeness @ merged[voters])]])
+
+    def countries(self, count: int) -> list[CountryGuess]:
+        found = ((self.atlas.countries[n], p) for n, p in _ranked(self.by_country, count))
+        return [CountryGuess(country.code, country.name, p) for country, p in found]
+
+    def regions(self, count: int) -> list[RegionGuess]:
+        atlas, guesses = self.atlas, []
+        for number, probability in _ranked(self.by_region, count):
+            region = atlas.regions[number]
+            name = region.name or atlas.country_by_code(region.country).name
+            guesses.append(RegionGuess(name, region.country, probability))
+        return guesses
+
+    def places(self, count: int) -> list[PlaceGuess]:
+        atlas, merged = self.atlas, self._by_town
+        best = self._likeliest_towns[:count] if count <= _PIN_VOTERS else _likeliest(merged, count)
+        return [
+            PlaceGuess(atlas.names[n], atlas.country_of(n).code, *self._position(n), round(p, 4))
+            for n, p in zip(self._places.numbers[best].tolist(), merged[best].tolist(), strict=True)
+        ]
+
+    def pin(self, share: float) -> Pin:
+        """With the radius that holds this `share` of the belief, rounded up to two digits."""
+        km = _STEP_KM[np.searchsorted(self._within_steps, share * self._within_steps[-1])]
+        digit = 10 ** max(0, int(math.log10(km)) - 1)
+        radius = min(math.ceil(km / digit) * digit, _HALF_EARTH_KM)
+        return Pin(self.atlas.names[self.pin_place], *self._position(self.pin_place), radius)
+
+    def share_within(self, km: float) -> float:
+        """How much belief lies closer to the pin than `km`: the inverse of the radius."""
+        step = min(int(np.searchsorted(_STEP_KM, km)), len(self._within_steps))
+        return float(self._within_steps[step - 1]) if step else 0.0
+
+    @cached_property
+    def _by_town(self) -> Floats:
+        districts, cities = self._places.districts
+        merged = self._own.copy()
+        np.add.at(merged, cities, merged[districts])
+        merged[districts] = 0
+        return merged
+
+    @cached_property
+    def _likeliest_towns(self) -> Ints:
+        return _likeliest(self._by_town, _PIN_VOTERS)
+
+    @cached_property
+    def _within_steps(self) -> Floats:
+        chords = (-2 * self.atlas.points[self.pin_place]).astype(np.float32) @ self._places.points
+        chords += self._places.reach
+        return np.cumsum(totals(_steps(chords), self._own))
+
+    def _position(self, place: int) -> tuple[float, float]:
+        return round(float(self.atlas.lat[place]), 4), round(float(self.atlas.lon[place]), 4)
+
+
+def _steps(squared_chords: Floats) -> Ints:
+    return np.maximum((squared_chords.view(np.int32) >> _STEP_BITS) - _FIRST_STEP, 0)
+
+
+def _likeliest(probabilities: Floats, count: int) -> Ints:
+    """Selecting among all is slow, so a sample first says about how likely the last will be."""
+    sample = probabilities[::_SAMPLED]
+    spare = 2 * count // _SAMPLED + 8
+    bar = np.partition(sample, -spare)[-spare] if spare < len(sample) // 2 else 0
+    possible = np.flatnonzero(probabilities > bar)
+    if len(possible) < count and bar:
+        possible = np.flatnonzero(probabilities > 0)
+    return possible[largest(probabilities[possible], count)]
+
+
+def _ranked(probabilities: Floats, count: int) -> list[tuple[int, float]]:
+    return [(int(n), round(float(probabilities[n]), 4)) for n in _likeliest(probabilities, count)]

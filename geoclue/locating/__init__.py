@@ -1,1 +1,0 @@
-"""Evidence to belief to answer, and the calibration that weighs the evidence."""

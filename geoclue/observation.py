@@ -1,0 +1,276 @@
+"""Observe a photo once, and weigh it many times."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Protocol
+
+import numpy as np
+
+from geoclue.answers import remarks
+from geoclue.answers.answer import Answer, Looked, MadeWith, UnderstoodPrior, Verification
+from geoclue.answers.explainer import Explainer
+from geoclue.answers.grounds import grounds_of
+from geoclue.arrays import Floats
+from geoclue.atlas.places import Atlas
+from geoclue.calibration.stored import Calibration
+from geoclue.clues.books import ClueBook
+from geoclue.encoding.devices import Embedder
+from geoclue.errors import Failure, UsageError
+from geoclue.evidence import guard
+from geoclue.evidence.contract import Adjustment, Source
+from geoclue.evidence.scenes import Blend, Scene, read_scenes
+from geoclue.inference import claims
+from geoclue.inference.claims import Claim
+from geoclue.inference.combining import Judgement, Readings, Tally, Weights
+from geoclue.inference.knowledge import Knowledge
+from geoclue.inference.prior import PriorContext
+from geoclue.photos.photo import Photo
+from geoclue.threads import ahead, in_timely_batches, one_blas_thread
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked of a photo. Reading it raises any `UsageError` before a photo is touched."""
+
+    knowledge: Knowledge
+    claim: Claim | None
+    top: int
+
+    @classmethod
+    def read(
+        cls,
+        context: PriorContext,
+        priors: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        claim: str | None = None,
+        top: int = 5,
+    ) -> "Question":
+        if top < 1:
+            raise UsageError("top must be at least 1.")
+        knowledge = Knowledge.read(context, priors, exclude)
+        return cls(knowledge, None if claim is None else Claim.read(claim, knowledge), top)
+
+
+class Recorder(Protocol):
+    """Keeps each result with what lies behind it, as a `Report` does."""
+
+    def preview_sides(self, is_together: bool) -> Callable[[int], int]: ...
+
+    def add(self, answer: Answer, observation: "Observation", judged: Judgement) -> None: ...
+
+    def add_failure(self, failure: Failure) -> None: ...
+
+
+@dataclass(frozen=True)
+class PartlyRead:
+    """A photo whose pixels have been read by the sources that want them, and then dropped."""
+
+    photo: Photo
+    readings: Readings = field(default_factory=dict)
+    failures: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Observer:
+    """Some sources of evidence under one calibration."""
+
+    atlas: Atlas
+    sources: Mapping[str, Source]
+    calibration: Calibration
+    setup: str
+    made_with: MadeWith
+    priors: PriorContext
+    embedder: Embedder | None = None
+    scene_wordings: Floats | None = None
+    books: Sequence[ClueBook] | None = ()
+    counted: Mapping[str, ClueBook] = field(default_factory=dict)
+    pixel_readers: frozenset[str] = frozenset()
+    unopened: Mapping[str, str] = field(default_factory=dict)
+    """Why, for each source that failed before it read a photo."""
+
+    def under(self, calibration: Calibration) -> "Observer":
+        return replace(self, calibration=calibration)
+
+    @cached_property
+    def weights(self) -> Weights:
+        return Weights(self.atlas, self.calibration, self.sources)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        fitted = self.calibration
+        return Explainer(self.books, self.counted, fitted.typical, fitted.clue_bar)
+
+    @property
+    def revisions(self) -> dict[str, str]:
+        return {name: source.revision for name, source in self.sources.items()}
+
+    def read_pixels(self, photo: Photo) -> PartlyRead:
+        [read] = self._read([PartlyRead(photo)], self.pixel_readers & set(self.sources))
+        return replace(read, photo=replace(photo, pixels={}))
+
+    def observe(
+        self, photos: Iterable[PartlyRead | Failure], are_many: bool = True
+    ) -> Iterator["Observation | Failure"]:
+        """In order. Many are read in batches, on another thread than the one that answers."""
+        with one_blas_thread() if are_many else nullcontext():
+            for batch in (ahead if are_many else map)(self._observe, in_timely_batches(photos)):
+                yield from batch
+
+    def _observe(self, batch: list[PartlyRead | Failure]) -> list["Observation | Failure"]:
+        photos, found = [one for one in batch if isinstance(one, PartlyRead)], []
+        if photos:
+            views = np.concatenate([one.photo.embeddings for one in photos])
+            scenes = iter(read_scenes(views, self.scene_wordings))
+            for one in self._read(photos, set(self.sources) - self.pixel_readers):
+                found.append(self._weigh(one, tuple(next(scenes) for _ in one.photo.embeddings)))
+        return [one if isinstance(one, Failure) else found.pop(0) for one in batch]
+
+    def _read(self, photos: list[PartlyRead], names: Iterable[str]) -> list[PartlyRead]:
+        readings, failures = [dict(p.readings) for p in photos], [dict(p.failures) for p in photos]
+
+        def read(name: str, numbers: Sequence[int], failed: dict[str, str]) -> None:
+            with self._guarded(name, failed):
+                found = self.sources[name].read_many([photos[n].photo for n in numbers])
+                for number, one in zip(numbers, found, strict=True):
+                    readings[number][name] = tuple(guard.listed(one))
+
+        for name in names:
+            failed = failures[0] if len(photos) == 1 else {}
+            read(name, range(len(photos)), failed)
+            for number in range(len(photos)) if failed and len(photos) > 1 else ():
+                read(name, [number], failures[number])  # One photo must not cost the others.
+        return list(map(PartlyRead, [one.photo for one in photos], readings, failures))
+
+    def _weigh(self, read: PartlyRead, scenes: tuple[Scene, ...]) -> "Observation":
+        views = Blend.of(read.photo.embeddings, scenes, self.calibration.overlap)
+        tally, failures = (
+            self.weights.add_up(read.readings, views),
+            {**self.unopened, **read.failures},
+        )
+        later = [
+            (n, a) for n, own in read.readings.items() for a in own if isinstance(a, Adjustment)
+        ]
+        for name, adjustment in sorted(later, key=lambda pair: (pair[1].order, pair[0])):
+            with self._guarded(name, failures):
+                if shift := adjustment.shift(self.weights.so_far(tally, name)):
+                    tally = tally.adjusted(name, shift)
+        _ = tally.belief.by_country  # Every answer needs it, and this thread has time.
+        readings = MappingProxyType(read.readings)
+        return Observation(read.photo, readings, MappingProxyType(failures), scenes, tally, self)
+
+    def _guarded(self, name: str, failures: dict[str, str]) -> AbstractContextManager[None]:
+        is_guarded = isinstance(self.sources[name], guard.Checked)
+        return guard.noting(name, failures) if is_guarded else nullcontext()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Observation:
+    """All that was read from one photo. No answer changes it, or opens the photo again."""
+
+    photo: Photo
+    readings: Readings
+    failures: Mapping[str, str]
+    """Why, for each source that failed on this photo."""
+    scenes: tuple[Scene, ...]
+    tally: Tally
+    observer: Observer
+
+    def answer(
+        self,
+        priors: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        top: int = 5,
+        report: Recorder | None = None,
+    ) -> Answer:
+        return self.reply(Question.read(self.observer.priors, priors, exclude, None, top), report)
+
+    def verify(
+        self,
+        claim: str,
+        priors: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        top: int = 5,
+        report: Recorder | None = None,
+    ) -> Verification:
+        result = self.reply(
+            Question.read(self.observer.priors, priors, exclude, claim, top), report
+        )
+        assert isinstance(result, Verification)
+        return result
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether just the sources that were fitted have spoken."""
+        fitted, own = self.observer.calibration, self.observer.weights.fitted
+        is_whole = set(fitted.sources) == own - set(self.failures) and own >= set(
+            self.tally.evidence
+        )
+        return bool(fitted.fitted_on) and is_whole and fitted.setup == self.observer.setup
+
+    def reply(self, question: Question, report: Recorder | None = None) -> Answer:
+        photo, tally, observer = self.photo, self.tally, self.observer
+        judged, claim, top = Judgement(tally, question.knowledge), question.claim, question.top
+        belief, fitted, explainer = judged.belief, observer.calibration, observer.explainer
+        doubt, framing = remarks.on_little_evidence(tally), photo.framing
+        warnings = [
+            doubt,
+            remarks.on_overruled_photo(judged),
+            remarks.OVERLAY if photo.has_overlay and not tally.views.scene.is_blank else None,
+            *(shift.warning for shift in tally.shifts.values()),
+            *(
+                f"The source {n} failed, and was left out: {why}"
+                for n, why in sorted(self.failures.items())
+            ),
+            self._disagreement,
+            None if self.is_calibrated else remarks.NOT_CALIBRATED,
+        ]
+        answer = Answer(
+            file=photo.name,
+            calibrated=self.is_calibrated,
+            informative=doubt is None,
+            warnings=list(filter(None, warnings)),
+            countries=belief.countries(top),
+            regions=belief.regions(top),
+            places=belief.places(top),
+            pin=belief.pin(fitted.radius_share(tally.views.scene.kinds)),
+            evidence=grounds_of(judged),
+            clues=explainer.for_claim(judged, claim.named.country)
+            if claim
+            else explainer.for_answer(judged),
+            priors=[UnderstoodPrior(s.given, s.understood) for s in judged.knowledge.statements],
+            metadata=replace(
+                photo.metadata, remark=remarks.on_position(photo.metadata, tally, fitted)
+            ),
+            made_with=observer.made_with,
+            looked_at=Looked(
+                photo.kind,
+                len(photo.embeddings),
+                list(photo.left_out),
+                str(framing.crop) if framing.crop else None,
+                framing.thorough,
+            ),
+            files=[file.name for file in photo.files] if photo.is_together else None,
+        )
+        if claim:
+            levels = claims.judge(claim, judged, fitted)
+            verdict = levels[claim.levels[-1].kind].verdict
+            answer = Verification(
+                **vars(answer), claim=claim.understood, verdict=verdict, levels=levels
+            )
+        if report is not None:
+            report.add(answer, self, judged)
+        return answer
+
+    @cached_property
+    def _disagreement(self) -> str | None:
+        """Among files that are judged together, by the plain evidence of each view alone."""
+        if not self.photo.is_together:
+            return None
+        shares, embeddings = np.eye(len(self.scenes), dtype=np.float32), self.photo.embeddings
+        alone = (Blend(embeddings, *one) for one in zip(self.scenes, shares, strict=True))
+        return remarks.on_different_places(
+            self.observer.weights.add_up(self.readings, view) for view in alone
+        )

@@ -1,0 +1,80 @@
+"""A photo as every source of evidence gets it: read from its file once, and embedded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from geoclue.arrays import Floats, read_only, unit
+from geoclue.errors import PluginError
+from geoclue.photos.metadata import Metadata
+from geoclue.photos.views import WHOLE, Framing
+
+MOST_TOGETHER = 100
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    sha256: str = ""
+    preview: bytes | None = field(default=None, repr=False)
+    """A JPEG of what was judged, with no metadata, for a report."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Photo:
+    """One view, or several: a panorama's sides, a video's frames or files judged together."""
+
+    files: tuple[File, ...]
+    features: tuple[Floats, ...]
+    """By each encoder, the locator's own first: a row for each view, as the encoder gave it."""
+    width: int | None = None
+    """How many of a row's first numbers are the embedding, if not all."""
+    kind: str = "photo"
+    left_out: tuple[str, ...] = ()
+    """Of "borders" and "overlay"."""
+    has_overlay: bool = False
+    """One that no cut along an edge could remove."""
+    metadata: Metadata = field(default_factory=Metadata)
+    framing: Framing = WHOLE
+    is_together: bool = False
+    pixels: Mapping[int, Sequence[Image.Image]] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.files[0].name
+
+    @cached_property
+    def embeddings(self) -> Floats:
+        """A unit vector for each view."""
+        return read_only(unit(self.features[0][:, : self.width]))
+
+    @cached_property
+    def vector(self) -> Floats:
+        """One unit vector for all the views."""
+        return read_only(unit(self.embeddings.sum(axis=0)))
+
+    def pictures(self, side: int) -> list[Image.Image]:
+        """Each view upright in sRGB, within the user's crop, and without borders or overlays."""
+        if side not in self.pixels:
+            raise PluginError(f"to get pictures of that size, register with picture_side={side}")
+        return [picture.copy() for picture in self.pixels[side]]
+
+
+def together(photos: Sequence[Photo]) -> Photo:
+    """Several files as the views of one."""
+    first = photos[0]
+    tagged = (photo.metadata for photo in photos if photo.metadata.lat is not None)
+    return replace(
+        first,
+        files=tuple(file for photo in photos for file in photo.files),
+        features=tuple(map(np.concatenate, zip(*(p.features for p in photos), strict=True))),
+        kind=first.kind if len(photos) == 1 else "photos",
+        left_out=tuple(sorted({what for photo in photos for what in photo.left_out})),
+        has_overlay=any(photo.has_overlay for photo in photos),
+        metadata=next(tagged, first.metadata),
+        is_together=True,
+        pixels={side: [view for p in photos for view in p.pixels[side]] for side in first.pixels},
+    )

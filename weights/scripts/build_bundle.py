@@ -1,0 +1,87 @@
+"""Build the files that ship with an encoder. Stopped runs go on from the cache."""
+
+import argparse
+import random
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from bundle_parts import overlays, streets
+
+import geoclue
+from geoclue import registry, storage
+from geoclue.calibration import stored
+from geoclue.calibration.fitting import Examples
+from geoclue.clues import books
+from geoclue.encoding import compiler
+from geoclue.encoding.devices import Embedder
+from geoclue.encoding.photos import readable_views
+from geoclue.encoding.towers import load_tower
+from geoclue.evidence import name_vectors
+
+STEPS = ("scales", "overlays", "places", "guide", "calibration")
+DIRECTIONS = 384
+
+
+def sample(data: Path, counts: dict[str, int]) -> list[str]:
+    sets = {name: geoclue.read_dataset(data / name).without_test().photos for name in counts}
+    return [p.file for name in counts for p in random.Random(0).sample(sets[name], counts[name])]
+
+
+def measure_scales(encoder: geoclue.Encoder, files: list[str]) -> None:
+    views = list(readable_views(files, encoder.preprocessing))
+    exported = compiler.export(encoder, load_tower(encoder, "image"), views)
+    with TemporaryDirectory() as scratch:
+        scales = compiler.measure_scales(exported, views, Path(scratch))
+    encoder.bundle.write(compiler.SCALES_FILE, {k: v.astype(np.float16) for k, v in scales.items()})
+    # What was compiled or embedded under other scales no longer holds.
+    cache, key = storage.folder("cache"), encoder.key_of("image")
+    for folder in cache.glob(f"compiled/{key}-image-*/"):
+        shutil.rmtree(folder)
+    for file in cache.glob(f"embeddings/photos-{key}-*"):
+        file.unlink()
+
+
+def refit(locator: geoclue.Locator, data: Path) -> tuple[geoclue.Calibration, streets.HeldOut]:
+    """Stores nothing. `locator` must leave out the street head."""
+    flickr, world, heritage, europe = (
+        geoclue.read_dataset(data / name).without_test()
+        for name in ("im2gps3k", "street-world", "heritage", "street-europe")
+    )
+    # All of street-europe would outweigh the rest of the world, so only its val rows are taken.
+    examples = Examples.read(locator, [flickr, world, heritage, europe.only("val")])
+    weighted = locator.with_calibration(examples.fit_weights(examples.unfitted(locator)))
+    head = streets.fit(weighted, [(world, 1.0), (europe, 0.4)])
+    sources = {**weighted.observer.sources, "streets": head}
+    return examples.fit_doubt(replace(weighted.observer, sources=sources)), head
+
+
+def main(name: str, data: Path, steps: list[str], fonts: Path) -> None:
+    embedder = Embedder(encoder := registry.load_encoder(name), "auto")
+    assert encoder.shipped is not None, f"{name} names no folder to ship"
+    if "scales" in steps:
+        measure_scales(encoder, sample(data, {"im2gps3k": 28, "heritage": 16, "street-world": 12}))
+    if "overlays" in steps:
+        files = sample(data, {"im2gps3k": 600, "heritage": 200, "street-world": 300})
+        overlays.fit(embedder, files, sorted(fonts.rglob("*.ttf")))
+    if "places" in steps:
+        name_vectors.write_shipped(embedder, DIRECTIONS)
+    if "guide" in steps:
+        books.write_shipped("guide", embedder)
+    if "calibration" in steps:
+        fitted, head = refit(locator := geoclue.Locator(name, without=["streets"]), data)
+        streets.save(head, locator)
+        replace(fitted, name=stored.BUILT_IN).save(encoder.shipped / stored.SHIPPED_FILE)
+        locator.resources.embedder.encoder.bundle.enter(stored.SHIPPED_FILE)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("encoder")
+    parser.add_argument("data", type=Path, help="the folder of labelled photos")
+    parser.add_argument("--from", dest="start", choices=STEPS, default=STEPS[0])
+    parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
+    given = parser.parse_args()
+    main(given.encoder, given.data, list(STEPS[STEPS.index(given.start) :]), given.fonts)
