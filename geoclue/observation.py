@@ -27,6 +27,7 @@ from geoclue.inference.claims import Claim
 from geoclue.inference.combining import Judgement, Readings, Tally, Weights
 from geoclue.inference.knowledge import Knowledge
 from geoclue.inference.prior import PriorContext
+from geoclue.photos.metadata import Metadata
 from geoclue.photos.photo import Photo
 from geoclue.threads import ahead, in_timely_batches, one_blas_thread
 
@@ -157,8 +158,8 @@ class Observer:
             with self._guarded(name, failures):
                 if shift := adjustment.shift(self.weights.so_far(tally, name)):
                     tally = tally.adjusted(name, shift)
-        _ = tally.belief.by_country  # Every answer needs it, and this thread has time.
         readings = MappingProxyType(read.readings)
+        _ = tally.belief.by_country  # Every answer needs it, and this thread has time.
         return Observation(read.photo, readings, MappingProxyType(failures), scenes, tally, self)
 
     def _guarded(self, name: str, failures: dict[str, str]) -> AbstractContextManager[None]:
@@ -241,9 +242,7 @@ class Observation:
             if claim
             else explainer.for_answer(judged),
             priors=[UnderstoodPrior(s.given, s.understood) for s in judged.knowledge.statements],
-            metadata=replace(
-                photo.metadata, remark=remarks.on_position(photo.metadata, tally, fitted)
-            ),
+            metadata=self._metadata,
             made_with=observer.made_with,
             looked_at=Looked(
                 photo.kind,
@@ -263,6 +262,11 @@ class Observation:
         if report is not None:
             report.add(answer, self, judged)
         return answer
+
+    @cached_property
+    def _metadata(self) -> Metadata:
+        own = self.photo.metadata
+        return replace(own, remark=remarks.on_position(own, self.tally, self.observer.calibration))
 
     @cached_property
     def _disagreement(self) -> str | None:

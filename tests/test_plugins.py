@@ -123,7 +123,11 @@ def test_a_third_party_source_moves_answers_and_verdicts(add_plugin, cli, palace
     [record] = cli(*ask, "--format", "json", "--with", "hunch:PE").json
     assert record["verdict"] == "supported" and record["countries"][0]["code"] == "PE"
     [own] = [one for one in record["evidence"] if one["source"] == "hunch"]
-    assert (own["favours"], own["against"], own["shift"]) == ("PE", "CN", pytest.approx(30, rel=0.1))
+    assert (own["favours"], own["against"], own["shift"]) == (
+        "PE",
+        "CN",
+        pytest.approx(30, rel=0.1),
+    )
     run = cli(*ask, "--with", "hunch:PE", "--report", page := tmp_path / "page.html")
     assert "over 1,000 to 1 for PE" in run.out and "\x1b" not in run.out
     assert "a &lt;b&gt;hunch" in page.read_text("utf-8")

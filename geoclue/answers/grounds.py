@@ -1,11 +1,14 @@
 """What an answer rests on: how far each source and prior moved its two leading countries apart."""
 
+from functools import reduce
+from itertools import accumulate, pairwise
+
 import numpy as np
 
 from geoclue.answers.answer import Ground
 from geoclue.arrays import Floats, Ints
 from geoclue.inference.candidates import everywhere
-from geoclue.inference.combining import Judgement
+from geoclue.inference.combining import Judgement, summed
 
 PRIOR = "prior"
 RULED_OUT = 20.0  # Stands for an endless shift, which JSON cannot hold.
@@ -18,21 +21,28 @@ def grounds_of(judged: Judgement) -> list[Ground]:
     # Where the priors leave one country, the runner-up is the photo's own best other.
     others = by_country if np.count_nonzero(by_country) > 1 else tally.belief.by_country
     rival = int(np.where(np.arange(len(others)) == leader, -1, others).argmax())
-    own, theirs = (everywhere(atlas).in_country(country) for country in (leader, rival))
+    leading, theirs = (everywhere(atlas).in_country(country) for country in (leader, rival))
     if not len(theirs):
         return []
-    places = np.concatenate([own, theirs])
+    places = np.concatenate([leading, theirs])
+    counted = {name: own for name, own in tally.evidence.items() if any(one.weight for one in own)}
+    # The source with the most columns is the slowest to add up, and is what the others leave.
+    largest = max(counted, key=lambda name: len(counted[name]), default=None)
+    added = {name: summed(own, atlas, places) for name, own in counted.items() if name != largest}
+    left = reduce(np.subtract, added.values(), tally.total.take(places))
     rows = [
-        (name, "; ".join(dict.fromkeys(one.note for one in items if one.note)), sum(weighted))
-        for name, items in tally.evidence.items()
-        if (weighted := [np.float32(one.weight) * one.at(places) for one in items if one.weight])
+        (name, "; ".join(dict.fromkeys(one.note for one in own if one.note)), added.get(name, left))
+        for name, own in counted.items()
     ]
     if not (rows := rows + [(PRIOR, *prior) for prior in _priors(judged, places)]):
         return []
-    sums = np.cumsum([np.asarray(row[2], np.float32) for row in rows], axis=0)
-    odds = _log_total(sums[:, : len(own)]) - _log_total(sums[:, len(own) :])
-    with np.errstate(invalid="ignore"):  # A second prior adds nothing to what is ruled out.
-        shifts = np.nan_to_num(np.diff(odds, prepend=0), posinf=RULED_OUT).tolist()
+    sums = np.array(list(accumulate(row[2] for row in rows)), np.float32)
+    odds = [0, *_log_odds(sums, len(leading))]
+    # A second prior adds nothing to what is ruled out.
+    shifts = [
+        0 if was == np.inf else RULED_OUT if now == np.inf else now - was
+        for was, now in pairwise(odds)
+    ]
     codes = atlas.countries[leader].code, atlas.countries[rival].code
     return [
         Ground(name, codes[shift < 0], codes[shift >= 0], shift + 0.0, note)
@@ -55,8 +65,11 @@ def _priors(judged: Judgement, places: Ints) -> list[tuple[str, Floats]]:
     return rows
 
 
-def _log_total(rows: Floats) -> Floats:
-    top = np.maximum(rows.max(axis=1), -1e30)
+def _log_odds(rows: Floats, first: int) -> list[float]:
+    """In each row of log-weights, of the `first` so many against the rest."""
+    tops = np.maximum(np.maximum.reduceat(rows, [0, first], axis=1), -1e30)
+    rows -= np.repeat(tops, [first, rows.shape[1] - first], axis=1)
     with np.errstate(divide="ignore"):
-        total: Floats = top + np.log(np.exp(rows - top[:, None]).sum(axis=1))
-    return total
+        totals = tops + np.log(np.add.reduceat(np.exp(rows, out=rows), [0, first], axis=1))
+    odds: list[float] = (totals[:, 0] - totals[:, 1]).tolist()
+    return odds

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from geoclue.arrays import softmax
 from geoclue.atlas.borders import countries_at
 from geoclue.calibration.stored import Calibration
 from geoclue.inference import claims
-from geoclue.inference.belief import Belief
 from geoclue.inference.candidates import everywhere
 from geoclue.inference.combining import Judgement, Tally
 from geoclue.inference.knowledge import Knowledge
@@ -37,7 +37,7 @@ def on_little_evidence(tally: Tally) -> str | None:
             "This photo shows no surroundings, so it has little to go on. The ranking is mostly "
             "where such photos tend to be taken."
         )
-    before = Belief(everywhere(tally.atlas), tally.background).by_country
+    before = everywhere(tally.atlas).countries.add_up(softmax(tally.background))
     if after @ np.log((after + 1e-12) / (before + 1e-12)) < _LEAST_INFORMATION:
         return (
             "This photo has little to go on. The ranking is mostly where photos tend to be taken."

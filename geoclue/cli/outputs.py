@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from geoclue import storage
 from geoclue.errors import UsageError
 
 Files = Iterable[str | Path]
@@ -36,6 +35,8 @@ def require_writable(inputs: Files, **files: Path | None) -> None:
 
 def refuse_inputs(inputs: Files, outputs: Iterable[tuple[str, Path]]) -> None:
     """Files are compared as the disk knows them, whichever link or spelling names them."""
+    from geoclue import storage
+
     existing = {_identity(path): (option, path) for option, path in outputs if path.is_file()}
     stored = [storage.folder("config"), storage.folder("data") / "clues"]
     for files in (inputs, named_by(map(str, stored))) if existing else ():
@@ -50,6 +51,8 @@ def refuse_inputs(inputs: Files, outputs: Iterable[tuple[str, Path]]) -> None:
 
 def named_by(values: Iterable[str | Path | None]) -> Iterator[Path]:
     """The files that options name, with all that a folder of guides or a model holds."""
+    from geoclue import storage
+
     for value in filter(None, values):
         if path := storage.path_in(str(value)):
             yield from path.rglob("*") if path.is_dir() else [path]

@@ -17,7 +17,7 @@ from geoclue.encoding.texts import embed_groups, embed_texts, logit_scale
 
 SHIPPED_FILE = "places.npz"
 # Small enough that each block, widened to floats, stays in the processor's cache.
-_BLOCK_ROWS = 512
+_BLOCK_ROWS = 1024
 # Without shipped vectors, each photo gets these many places from each of these many countries.
 _SHORTLIST_COUNTRIES, _SHORTLIST_PLACES = 3, 120
 _EVERYWHERE = 600  # And the best known of the world, for a prior that overrules the photo.

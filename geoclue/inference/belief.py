@@ -22,7 +22,8 @@ _STEP_BITS, _NEAREST = 20, 2.0**-24
 _FIRST_STEP = int(np.float32(_NEAREST).view(np.int32)) >> _STEP_BITS
 _STEP_ENDS = ((_FIRST_STEP + 1 + np.arange(220, dtype=np.int32)) << _STEP_BITS).view(np.float32)
 _STEP_KM = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(_STEP_ENDS) / 2, 1))
-_CLOSENESS = np.sum([np.exp(-_STEP_KM / scale) for scale in _CLOSENESS_KM], axis=0)
+_CLOSENESS = np.zeros(_FIRST_STEP + len(_STEP_KM), np.float32)
+_CLOSENESS[_FIRST_STEP:] = np.sum([np.exp(-_STEP_KM / scale) for scale in _CLOSENESS_KM], axis=0)
 
 
 class Belief:
@@ -55,21 +56,25 @@ class Belief:
     def pin_place(self) -> int:
         """The place in the leading country that is expected to be closest to the truth."""
         places, merged = self._places, self._by_town
-        own = places.in_country(int(self.by_country.argmax()))
-        candidates = own[_likeliest(merged[own], _PIN_CANDIDATES)]
-        voters = self._likeliest_towns
-        chords = 2 - 2 * places.points[:, candidates].T @ places.points[:, voters]
-        closeness = _CLOSENESS.take(_steps(np.maximum(chords, _NEAREST, out=chords)))
+        leader, voters = int(self.by_country.argmax()), self._likeliest_towns
+        # Its likeliest places are mostly among the voters, which are ranked already.
+        candidates = voters[self.atlas.country[places.numbers[voters]] == leader][:_PIN_CANDIDATES]
+        if len(candidates) < _PIN_CANDIDATES:
+            own = places.in_country(leader)
+            candidates = own[_likeliest(merged[own], _PIN_CANDIDATES)]
+        chords = (-2 * places.points[:, candidates].T) @ places.points[:, voters]
+        chords += 2
+        closeness = _CLOSENESS.take(_steps(np.maximum(chords, _NEAREST, out=chords)), mode="wrap")
         return int(places.numbers[candidates[np.argmax(closeness @ merged[voters])]])
 
     def countries(self, count: int) -> list[CountryGuess]:
-        found = ((self.atlas.countries[n], p) for n, p in _ranked(self.by_country, count))
-        return [CountryGuess(country.code, country.name, p) for country, p in found]
+        found = ((self.atlas.countries[n], self.by_country[n]) for n in self._countries[:count])
+        return [CountryGuess(c.code, c.name, round(float(p), 4)) for c, p in found if p > 0]
 
     def regions(self, count: int) -> list[RegionGuess]:
         atlas, guesses = self.atlas, []
-        for number, probability in _ranked(self.by_region, count):
-            region = atlas.regions[number]
+        for number in _likeliest(self.by_region, count).tolist():
+            region, probability = atlas.regions[number], round(float(self.by_region[number]), 4)
             name = region.name or atlas.country_by_code(region.country).name
             guesses.append(RegionGuess(name, region.country, probability))
         return guesses
@@ -95,6 +100,11 @@ class Belief:
         return float(self._within_steps[step - 1]) if step else 0.0
 
     @cached_property
+    def _countries(self) -> list[int]:
+        ranked: list[int] = np.argsort(-self.by_country, kind="stable").tolist()
+        return ranked
+
+    @cached_property
     def _by_town(self) -> Floats:
         districts, cities = self._places.districts
         merged = self._own.copy()
@@ -110,14 +120,15 @@ class Belief:
     def _within_steps(self) -> Floats:
         chords = (-2 * self.atlas.points[self.pin_place]).astype(np.float32) @ self._places.points
         chords += self._places.reach
-        return np.cumsum(totals(_steps(chords), self._own))
+        return np.cumsum(totals(_steps(chords), self._own)[_FIRST_STEP:])
 
     def _position(self, place: int) -> tuple[float, float]:
         return round(float(self.atlas.lat[place]), 4), round(float(self.atlas.lon[place]), 4)
 
 
 def _steps(squared_chords: Floats) -> Ints:
-    return np.maximum((squared_chords.view(np.int32) >> _STEP_BITS) - _FIRST_STEP, 0)
+    steps: Ints = np.right_shift(squared_chords.view(np.int32), _STEP_BITS, dtype=np.intp)
+    return steps
 
 
 def _likeliest(probabilities: Floats, count: int) -> Ints:
@@ -129,7 +140,3 @@ def _likeliest(probabilities: Floats, count: int) -> Ints:
     if len(possible) < count and bar:
         possible = np.flatnonzero(probabilities > 0)
     return possible[largest(probabilities[possible], count)]
-
-
-def _ranked(probabilities: Floats, count: int) -> list[tuple[int, float]]:
-    return [(int(n), round(float(probabilities[n]), 4)) for n in _likeliest(probabilities, count)]

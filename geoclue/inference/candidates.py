@@ -18,6 +18,10 @@ class Candidates:
         self._by_country: dict[int, Ints] = {}
 
     @cached_property
+    def countries(self) -> Grouping:
+        return Grouping(self.atlas.country[self.numbers], len(self.atlas.countries))
+
+    @cached_property
     def points(self) -> Floats:
         return np.ascontiguousarray(self.atlas.points[self.numbers].T, np.float32)
 

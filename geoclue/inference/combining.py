@@ -1,8 +1,8 @@
 """Adds up evidence, and then priors, into a belief. It is pure, and takes milliseconds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -48,12 +48,11 @@ class Tally:
     def adjusted(self, source: str, shift: Shift) -> "Tally":
         before = [shift.background] if shift.background else []
         added = [*self.evidence.get(source, ()), *before, shift.picture]
-        return replace(
-            self,
-            background=read_only(self.background + _summed(before, self.atlas)),
-            picture=read_only(self.picture + _summed([shift.picture], self.atlas)),
-            evidence={**self.evidence, source: added},
-            shifts={**self.shifts, source: shift},
+        background = self.background + summed(before, self.atlas) if before else self.background
+        picture = self.picture + summed([shift.picture], self.atlas)
+        evidence, shifts = {**self.evidence, source: added}, {**self.shifts, source: shift}
+        return Tally(
+            self.atlas, self.views, read_only(background), read_only(picture), evidence, shifts
         )
 
 
@@ -84,7 +83,9 @@ class Weights:
             name: [Evidence(kinds @ table, note=self.expected[name][0].note)]
             for name, table in self._backgrounds.items()
         }
-        background = _summed([own[0] for own in evidence.values()], self._atlas)
+        expected = [own[0].values for own in evidence.values()] or [
+            np.zeros(len(self._atlas), np.float32)
+        ]
         for name in sorted(readings):
             for one in readings[name]:
                 if isinstance(one, Evidence):
@@ -93,7 +94,14 @@ class Weights:
                         Evidence(views.one_row(one.values), one.by, one.note, one.column, weight)
                     )
                     evidence.setdefault(name, []).append(seen[-1])
-        return Tally(self._atlas, views, background, _summed(seen, self._atlas), evidence, {})
+        return Tally(
+            self._atlas,
+            views,
+            read_only(reduce(np.add, expected)),
+            read_only(summed(seen, self._atlas)),
+            evidence,
+            {},
+        )
 
     def so_far(self, tally: Tally, source: str) -> SoFar:
         return SoFar(
@@ -130,22 +138,25 @@ class Judgement:
         return Belief(self.knowledge.candidates, self.tally.total + self.known)
 
 
-def _summed(evidence: Sequence[Evidence], atlas: Atlas) -> Floats:
-    """Spreading over the places is the cost, so what shares a grouping is spread once."""
-    sums: dict[int, tuple[Floats, Ints | None]] = {}
-    for item in evidence:
-        if item.weight:
-            values, by = np.float32(item.weight) * item.values, item.by
-            if by is atlas.country:
-                values, by = values.take(atlas.country_of_region), atlas.region
-            if id(by) in sums:
-                values += sums[id(by)][0]
-            sums[id(by)] = values, by
-    total, *others = [_spread(*one) for one in sums.values()] or [np.zeros(len(atlas), np.float32)]
-    for values in others:
+def summed(evidence: Sequence[Evidence], atlas: Atlas, places: Ints | None = None) -> Floats:
+    """Weighted, at some places or all. Spreading is the cost, so each grouping is spread once."""
+    parts, grouped = [], dict[int, tuple[Floats, Ints]]()
+    for item in (one for one in evidence if one.weight):
+        values, by, weight = item.values, item.by, np.float32(item.weight)
+        if by is None:
+            parts.append(weight * (values if places is None else values.take(places)))
+            continue
+        if by is atlas.country:
+            values, by = values.take(atlas.country_of_region), atlas.region
+        grouped[id(by)] = weight * values + grouped.get(id(by), [0])[0], by
+    for values, by in grouped.values():
+        parts.append(_spread(values, by if places is None else by.take(places)))
+    total = parts.pop() if parts else np.zeros(len(atlas if places is None else places), np.float32)
+    for values in parts:
         total += values
-    return read_only(total)
+    return total.astype(np.float32, copy=False)
 
 
 def _spread(values: Floats, by: Ints | None) -> Floats:
-    return (values if by is None else values.take(by, mode="wrap")).astype(np.float32, copy=False)
+    values = values.astype(np.float32, copy=False)
+    return values if by is None else values.take(by, mode="wrap")
