@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypedDict, TypeVar, Unpack
 
-from geoclue import __version__, registry
+from geoclue import __version__, progress, registry
 from geoclue.answers.answer import Answer, MadeWith, Verification
 from geoclue.atlas.places import Atlas
 from geoclue.calibration import stored
@@ -166,6 +166,9 @@ class Locator:
         }
         model = own.trained.name if own.trained and "model" in opened else None
         places = own.places.name if own.places else None
+        for name in {text.partition(":")[0].lower() for text in self._with} & set(opened):
+            if opened[name] is None and name not in unopened:
+                progress.notice(f"The source {name} has nothing to give with these settings.")
         observer = Observer(
             atlas=own.atlas,
             sources={name: source for name, source in opened.items() if source is not None},

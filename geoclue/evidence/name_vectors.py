@@ -20,7 +20,7 @@ SHIPPED_FILE = "places.npz"
 _BLOCK_ROWS = 1024
 # Without shipped vectors, each photo gets these many places from each of these many countries.
 _SHORTLIST_COUNTRIES, _SHORTLIST_PLACES = 3, 120
-_EVERYWHERE = 600  # And the best known of the world, for a prior that overrules the photo.
+_EVERYWHERE = 4  # And these many of every country, for a prior that overrules the photo.
 _MAJOR_REGIONS = 600
 # A list of the user's own that is no longer than this is embedded whole.
 _WHOLE_LIST = 2000
@@ -147,7 +147,7 @@ class NameVectors:
         countries = atlas.country[order]
         ranked = [order[countries == n][:_SHORTLIST_PLACES] for n in range(len(atlas.countries))]
         log_renown = np.log(totals(atlas.country, renown, len(ranked)) + 1e-300)
-        return ranked, order[:_EVERYWHERE], log_renown
+        return ranked, np.concatenate([own[:_EVERYWHERE] for own in ranked]), log_renown
 
     def _embed(self, places: Ints) -> Floats:
         if (key := places.tobytes()) not in self._shortlists:
