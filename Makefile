@@ -26,11 +26,13 @@ check-wheel: .venv/installed
 	rm -rf build dist .venv/installed
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
 	$(BIN)/python -m zipfile --list dist/*.whl | grep -c dist-info/licenses/ | grep -qx 7
+	test "$$(wc -c < "$$(ls dist/*.whl)")" -lt 70000000
 	$(BIN)/python -m pip install --quiet --no-deps --force-reinstall dist/*.whl
 	cd "$$(mktemp -d)" && export GEOCLUE_HOME="$$PWD" && \
 	  "$(CURDIR)/$(BIN)/python" -c 'import geoclue; assert "site-packages" in geoclue.__file__' && \
 	  "$(CURDIR)/$(BIN)/geoclue" predict "$(SAMPLE)" --report report.html > answer.txt && \
-	  grep -q "China.*8 times in 10" answer.txt && grep -q model-written report.html
+	  grep -q "China.*8 times in 10" answer.txt && grep -q siglip2-large answer.txt && \
+	  grep -q model-written report.html
 	rm -rf build dist
 
 .venv/installed: pyproject.toml

@@ -15,6 +15,4 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 os.environ.setdefault("USE_HUB_KERNELS", "0")
 
 __version__ = "0.1.0"
-DEFAULT_ENCODER = "siglip2"
-TRAINING_ENCODER = "siglip2-layers"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -26,6 +26,7 @@ from .encoding.encoder import TextSide as TextSide
 from .encoding.hub import TOKENIZER_FILES as TOKENIZER_FILES
 from .encoding.hub import HubFiles as HubFiles
 from .encoding.hub import with_tokenizer as with_tokenizer
+from .encoding.hub_slices import HubSlice as HubSlice
 from .errors import DataError as DataError
 from .errors import Failure as Failure
 from .errors import GeoclueError as GeoclueError
@@ -72,5 +73,3 @@ from .training.trainer import Training as Training
 from .training.trainer import train as train
 
 __version__: str
-DEFAULT_ENCODER: str
-TRAINING_ENCODER: str

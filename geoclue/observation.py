@@ -228,6 +228,7 @@ class Observation:
             self._disagreement,
             None if self.is_calibrated else remarks.NOT_CALIBRATED,
         ]
+        pin = belief.pin(fitted.radius_share(tally.views.scene.kinds))
         answer = Answer(
             file=photo.name,
             calibrated=self.is_calibrated,
@@ -236,7 +237,7 @@ class Observation:
             countries=belief.countries(top),
             regions=belief.regions(top),
             places=belief.places(top),
-            pin=belief.pin(fitted.radius_share(tally.views.scene.kinds)),
+            pin=pin if doubt is None else replace(pin, name="", level=None),
             evidence=grounds_of(judged),
             clues=explainer.for_claim(judged, claim.named.country)
             if claim

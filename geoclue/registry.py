@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -106,6 +107,12 @@ class Registry:
 def installed() -> Registry:
     # An editable install run from its own folder is listed twice.
     return Registry({point.value: point for point in entry_points(group="geoclue")}.values())
+
+
+def default_encoder(for_training: bool = False) -> str:
+    """The small model gives its inner layers, which training wants, only under a second name."""
+    name = os.environ.get("GEOCLUE_ENCODER", "").strip() or "siglip2-large"
+    return "siglip2-layers" if for_training and name.lower() == "siglip2" else name
 
 
 def encoder_spec(text: str) -> EncoderSpec:

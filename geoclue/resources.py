@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from geoclue import DEFAULT_ENCODER, registry
+from geoclue import registry
 from geoclue.arrays import Floats
 from geoclue.atlas.places import Atlas, load_atlas
 from geoclue.calibration.stored import Calibration, setup_of
@@ -58,7 +58,7 @@ class Resources:
     def embedder(self) -> Embedder:
         if self.trained and self._encoder is None:
             return max(self.trained.embedders, key=lambda one: one.encoder.text is not None)
-        name = self._encoder or DEFAULT_ENCODER
+        name = self._encoder or registry.default_encoder()
         return Embedder(registry.load_encoder(name, needs_text=not self.trained), self._device)
 
     @once

@@ -17,6 +17,7 @@ from geoclue.cli.main import main
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
+os.environ["GEOCLUE_ENCODER"] = "siglip2"  # The default is slower, and has test_large.py.
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(find_spec("sklearn").submodule_search_locations[0]) / "datasets" / "images"
 

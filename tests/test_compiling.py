@@ -36,7 +36,7 @@ def test_rounded_weights_cannot_overflow_sixteen_bits(seed, rows):
     assert (np.abs(codes * step - weights) <= step * 0.501).all()
 
 
-def test_the_default_model_runs_in_int8_and_agrees_with_fp32(data):
+def test_the_small_model_runs_in_int8_and_agrees_with_fp32(data):
     encoder = registry.load_encoder("siglip2")
     files = [str(path) for path in sorted((data / "im2gps3k" / "images").iterdir())[::250]]
     views = list(readable_views(files, encoder.preprocessing))

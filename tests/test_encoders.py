@@ -75,7 +75,8 @@ def by_open_clip(name, image, weights=None):
 def reference(name, request, image, scratch):
     """How the user names the encoder, and its library's image vector, text vectors and scale."""
     if name.startswith("siglip2"):
-        return name, by_transformers(siglip2.FILES.repo, image)
+        files = siglip2.LARGE if name == "siglip2-large" else siglip2.SMALL
+        return name, by_transformers(files.repo, image)
     if name == "hf":
         return "hf:google/siglip-base-patch16-224", by_transformers(
             "google/siglip-base-patch16-224", image
@@ -116,10 +117,9 @@ def test_it_matches_its_own_library(name, request, palace, tmp_path):
     least = 0.99 if encoder.preprocessing.short_side else 0.999
     assert lowest_cosine(load_tower(encoder, "image")(views)[:, : encoder.width], image) > least
     [photo] = read_photos([embedder], [str(whole)], cache=False)
-    assert (
-        np.linalg.norm(photo.vector) == pytest.approx(1)
-        and lowest_cosine(photo.vector, image) > 0.975
-    )
+    assert np.linalg.norm(photo.vector) == pytest.approx(1)
+    # Rounding to int8 adds up over twice as many layers in the large model.
+    assert lowest_cosine(photo.vector, image) > (0.96 if name == "siglip2-large" else 0.975)
     assert (encoder.text is None) == (texts is None)
     if texts is not None:
         assert lowest_cosine(embed_texts(embedder, TEXTS), texts) > 0.975
@@ -155,8 +155,10 @@ def test_another_encoder_evaluates_and_calibrates(stand_ins, cli, tmp_path, pala
     recipe = cli("eval", labels, *model, "--method", "hierarchical", "--simulate", "country")
     assert recipe.code == 0 and "Country top 1, % 100.0" in recipe.words
     assert cli("calibrate", labels, *model).code == 0
-    [record] = cli("predict", palace, *model, "--format", "json", "--calibration", "crops").json
-    assert record["calibrated"] and record["countries"][0]["code"] == "CN"
+    ask = ("predict", palace, *model, "--format", "json", "--top", 250, "--calibration")
+    before, after = (cli(*ask, name).json[0] for name in ("built-in", "crops"))
+    was, now = ({c["code"]: c["probability"] for c in one["countries"]} for one in (before, after))
+    assert after["calibrated"] and now["CN"] > 2 * was["CN"]
     assert cli("predict", palace).err == ""  # The default encoder keeps its own calibration.
 
 
@@ -199,9 +201,11 @@ def test_a_tokenizer_that_cannot_tell_words_apart_is_an_error(home):
         embed_texts(Embedder(replace(encoder, text=deaf), "cpu"), ["Peru"])
 
 
-@pytest.mark.parametrize("name", sorted(p.name for p in siglip2.load().shipped.glob("*.[nj]*")))
+@pytest.mark.parametrize(
+    "name", sorted(p.name for p in siglip2.load_small().shipped.glob("*.[nj]*"))
+)
 def test_a_missing_or_damaged_shipped_file_is_named(cli, tmp_path, monkeypatch, palace, name):
-    folder = shutil.copytree(siglip2.load().shipped, tmp_path / "siglip2")
+    folder = shutil.copytree(siglip2.load_small().shipped, tmp_path / "siglip2")
     monkeypatch.setattr(geoclue_weights, "FOLDER", tmp_path)
     if name != "scales.npz":  # Only compiling reads it.
         (folder / name).write_bytes((folder / name).read_bytes()[:-40])

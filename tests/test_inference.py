@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from toy_world import COUNTRIES, SIZE, TOWNS, Says, atlas, observe, photo
 
-from geoclue import Adjustment, Calibration, Evidence, Shift
+from geoclue import Adjustment, Calibration, Evidence, Shift, load_atlas
 from geoclue.arrays import softmax
+from geoclue.inference.belief import Belief
+from geoclue.inference.candidates import everywhere
 from geoclue.photos.photo import together
+from geoclue.reports.terminal import describe
 
 weights = arrays(np.float32, SIZE, elements=st.floats(-4, 4, width=32))
 countries = st.sampled_from(COUNTRIES)
@@ -46,7 +49,8 @@ def test_each_level_sums_to_one_and_agrees_with_the_others(values, priors):
         for country in answer.countries:
             inside = sum(guess.probability for guess in guesses if guess.country == country.code)
             assert inside == pytest.approx(country.probability, abs=1e-3)
-    assert atlas().country_of(TOWNS.index(answer.pin.name)).code == answer.countries[0].code
+    pinned = atlas().nearest(answer.pin.lat, answer.pin.lon)
+    assert atlas().country_of(pinned).code == answer.countries[0].code
 
 
 @given(weights, countries)
@@ -113,6 +117,51 @@ def test_the_radius_holds_its_share_of_the_belief(values, share):
         >= share - 1e-4
     )
     assert belief.pin(share + 0.05).radius_km >= pin.radius_km
+
+
+def pin_of(shares, rest=0.0):
+    """On the whole atlas. `rest` is spread evenly."""
+    whole = load_atlas()
+    probabilities = np.full(len(whole), rest / len(whole) + 1e-12, np.float32)
+    for name, share in shares.items():
+        probabilities[whole.names.index(name)] += share
+    return Belief(everywhere(whole), np.log(probabilities)).pin(0.8)
+
+
+@pytest.mark.parametrize(
+    ("shares", "rest", "named"),
+    [
+        ({"Ponte Vecchio": 0.55, "Michelangelo's David": 0.3, "Pisa": 0.15}, 0, "Ponte Vecchio"),
+        ({"London Eye": 0.51}, 0.49, "London Eye"),
+        ({"London Eye": 0.4, "Tower Bridge": 0.3, "Big Ben": 0.3}, 0, "London"),
+        (
+            {"Mount Rushmore": 0.4, "Crazy Horse Memorial": 0.3, "Custer State Park": 0.3},
+            0,
+            "near ",
+        ),
+        ({"Golden Gate Bridge": 0.4, "Los Angeles": 0.3, "Fresno": 0.3}, 0, "California"),
+        ({"Summer Palace": 0.4, "Beihai Park": 0.2, "Nanjing": 0.4}, 0, "China"),
+        ({"Hermitage Museum": 0.4, "Moscow": 0.3, "Kazan": 0.3}, 0, "Russia"),
+        ({"Hermitage Museum": 0.45, "Saint Petersburg": 0.2}, 0.35, "Russia"),
+    ],
+)
+def test_a_pin_is_the_favourite_or_is_named_no_finer_than_its_radius(shares, rest, named):
+    assert pin_of(shares, rest).name.startswith(named)
+
+
+@given(weights)
+def test_a_place_with_half_the_belief_is_the_pin(values):
+    answer = observe(a=Says(3 * values)).answer()
+    best, pin = answer.places[0], answer.pin
+    if best.probability > 0.5:
+        assert (pin.lat, pin.lon) == (best.lat, best.lon)
+    assert pin.level != "town" or best.probability >= 0.495 or pin.radius_km <= 50
+
+
+def test_an_answer_with_little_to_go_on_names_no_place():
+    answer = observe(a=Says(expected=towards("Oslo", "Lima", "Tokyo"))).answer(["Norway"])
+    assert not answer.informative and (answer.pin.name, answer.pin.level) == ("", None)
+    assert "Oslo" not in describe(answer) and "Norway" in describe(answer)
 
 
 @given(st.integers(1, 6))

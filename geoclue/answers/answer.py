@@ -7,6 +7,7 @@ from geoclue.clues.clue import ShownClue
 from geoclue.photos.metadata import Metadata
 
 Verdict = Literal["supported", "unlikely", "undecided"]
+PinLevel = Literal["sight", "town", "region", "country"]
 _SCALARS = {str, float, int, bool, type(None)}
 
 
@@ -36,10 +37,13 @@ class PlaceGuess:
 @dataclass(frozen=True)
 class Pin:
     name: str
+    """No finer than the radius allows, and empty if the photo has little to go on."""
     lat: float
     lon: float
     radius_km: int
     """Holds the true spot 8 times in 10, when the answer is calibrated."""
+    level: PinLevel | None = None
+    """What the name is of."""
 
     @property
     def coordinates(self) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from geoclue.arrays import softmax
 from geoclue.atlas.borders import countries_at
-from geoclue.calibration.stored import Calibration
+from geoclue.calibration.stored import RADIUS_COVERAGE, Calibration
 from geoclue.inference import claims
 from geoclue.inference.candidates import everywhere
 from geoclue.inference.combining import Judgement, Tally
@@ -59,7 +59,9 @@ def on_overruled_photo(judged: Judgement) -> str | None:
     [country] = alone.countries(1)
     where = country.name
     if country.code == knowledge.atlas.country_of(judged.belief.pin_place).code:
-        where = f"{alone.atlas.names[alone.pin_place]}, {where}"
+        pin = alone.pin(RADIUS_COVERAGE)
+        within = alone.regions(1)[0].name if pin.level == "country" else pin.name
+        where = ", ".join(dict.fromkeys([within, where]))
     return f"Your priors overrule the photo. Alone, it gives them under 1% and suggests {where}."
 
 

@@ -40,7 +40,7 @@ _MODEL_WEIGHTS = list(product((0.3, 0.45, 0.6, 0.75, 0.9, 1.0, 1.15), (0.0, 0.15
 # A town is also called unlikely with its country, so its own share is smaller.
 _TRUE_CALLED_UNLIKELY = {"country": 0.04, "town": 0.015}
 _SUPPORTED = {"other_country": 0.02, "neighbour": 0.07, "other_town": 0.06}
-_LEAST_RATIO = 2.0  # Either way; a weaker one is never a verdict.
+_LEAST_RATIO = 3.0  # Either way; a weaker one is never a verdict.
 
 
 def calibrate(

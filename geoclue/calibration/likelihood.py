@@ -17,7 +17,7 @@ _SAMPLE = 160  # Places drawn for each sum in the loss, and as many again evenly
 _CLOSE_KM = (25, 200)
 # How strongly each scene's weights are held to those that all scenes share, and the shared ones
 # to where they started, in photos' worth of evidence. Small data sets then change little.
-_PULL_TO_SHARED, _PULL_TO_START = 10.0, 2.0
+_PULL_TO_SHARED, _PULL_TO_START = 30.0, 2.0
 _NEVER = -1e4  # A log-weight that counts as zero and keeps gradients finite.
 
 

@@ -18,7 +18,7 @@ Encoder = Annotated[
     Option(
         "--encoder",
         metavar="NAME",
-        help=f"By default {geoclue.DEFAULT_ENCODER}; `geoclue models` lists the others.",
+        help="By default siglip2-large; siglip2 is quicker. `geoclue models` lists them all.",
     ),
 ]
 Model = Annotated[

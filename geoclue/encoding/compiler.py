@@ -1,5 +1,6 @@
 """Turns a torch tower into the fastest onnxruntime graph that still agrees with it."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,6 +42,8 @@ def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -
             expected = np.stack([tower(torch.tensor(one[None]))[0].numpy() for one in checking])
         advance(1)
         exported = export(encoder, tower, measuring)
+        del tower
+        gc.collect()  # The graph has its own copy of the weights, and a laptop has room for one.
         advance(1)
         scales = _shipped_scales(encoder, exported) or measure_scales(exported, measuring, folder)
         advance(1)
@@ -88,6 +91,8 @@ def export(encoder: Encoder, tower: torch.nn.Module, inputs: Inputs) -> ir.Model
     except torch.onnx.OnnxExporterError as error:
         cause = first_line(error.__cause__ or error)
         raise ModelError(f"{encoder.name} cannot be compiled for the CPU: {cause}") from error
+    quantize.halve_vocabulary(program.model)
+    RemoveUnusedNodesPass()(program.model)
     return program.model
 
 
@@ -136,7 +141,6 @@ def _save(model: ir.Model, precision: str, scales: quantize.Scales, folder: Path
         layers = quantize.linear_layers(model.graph)
         chosen = [layer for layer in layers if precision == "int8" or not layer.narrows]
         quantize.quantize(model, chosen, scales)
-    quantize.halve_vocabulary(model)
     with TemporaryDirectory(dir=folder) as temporary:
         sessions.optimize(_write(model, Path(temporary)), folder)
 

@@ -1,9 +1,11 @@
-"""Model files from the Hugging Face Hub: the only code that uses the network."""
+"""Model files from the Hugging Face Hub. With hub_slices, the only use of the network."""
 
 import hashlib
 import io
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,9 +58,14 @@ class HubFiles:
 
     def fetch(self) -> Path:
         """The folder that holds the files, downloading them if this is their first use."""
-        try:
+        with self.explaining_failures():
             folder = self.local_folder()
             return folder if folder and self._is_whole(folder) else self._download()
+
+    @contextmanager
+    def explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
         except ModelError:
             raise
         except Exception as error:  # The client lets its HTTP library's many errors through.
@@ -68,7 +75,7 @@ class HubFiles:
         """A damaged file is removed. The cache names each large file after its SHA-256."""
         for name in (name for names in self._choices() for name in names):
             blob = (folder / name).resolve()
-            if re.fullmatch("[0-9a-f]{64}", blob.name) and _sha256(blob) != blob.name:
+            if re.fullmatch("[0-9a-f]{64}", blob.name) and sha256_of(blob) != blob.name:
                 progress.notice(f"{name} of {self.repo} is damaged, and is downloaded again.")
                 blob.unlink()
                 (folder / name).unlink()
@@ -79,11 +86,9 @@ class HubFiles:
         return [(names,) if isinstance(names, str) else names for names in self.required]
 
     def _download(self) -> Path:
-        from huggingface_hub import constants, hf_hub_download, model_info
-        from huggingface_hub.utils import logging as hub_logging
+        from huggingface_hub import hf_hub_download, model_info
 
-        constants.HF_HUB_DISABLE_TELEMETRY = True  # A program may have imported it before geoclue.
-        hub_logging.set_verbosity(logging.ERROR)
+        silence_client()
         info = model_info(self.repo, revision=self.revision, files_metadata=True, timeout=30)
         sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
         # Required files come last, so that having them all means the download finished.
@@ -101,7 +106,7 @@ class HubFiles:
             progress.notice(f"Downloading {self.repo} once ({size}; licence: {licence}).")
         with progress.task(f"Downloading {self.repo}", total or None) as advance:
             for name in wanted:
-                bar = _bar_for_one_file(advance)
+                bar = bar_for_one_file(advance)
                 path = hf_hub_download(self.repo, name, revision=self.revision, tqdm_class=bar)
         return _snapshot_of(Path(path))
 
@@ -121,6 +126,14 @@ class HubFiles:
         )
 
 
+def silence_client() -> None:
+    from huggingface_hub import constants
+    from huggingface_hub.utils import logging as hub_logging
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # A program may have imported it before geoclue.
+    hub_logging.set_verbosity(logging.ERROR)
+
+
 def with_tokenizer(folder: Path) -> Path:
     """A model's folder, once it holds a tokenizer. Other programs download only the weights."""
     if folder.parent.name == "snapshots" and not _has_vocabulary(folder):
@@ -135,7 +148,7 @@ def _has_vocabulary(folder: Path) -> bool:
     return any((folder / name).is_file() for name in _VOCABULARIES)
 
 
-def _bar_for_one_file(advance: progress.Advance) -> Any:
+def bar_for_one_file(advance: progress.Advance) -> Any:
     """Xet opens two bars, for bytes received and bytes written. The one ahead is followed."""
     from tqdm import tqdm
 
@@ -155,7 +168,7 @@ def _bar_for_one_file(advance: progress.Advance) -> Any:
     return Relay
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     """Read again only once the file has been touched."""
 
     def read() -> str:

@@ -8,6 +8,7 @@ take on instead (SmoothQuant), which needs to know how large each channel gets: 
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import onnx_ir as ir
@@ -18,6 +19,7 @@ Scales = Mapping[str, Floats]
 """By `Linear.key`: two rows, each input channel's typical peak and its mean."""
 
 _HALVE_TABLES_FROM = 10_000_000
+_NUMBERS = count()
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ def _constant(value: ir.Value | None) -> Floats | None:
 
 
 def _add_constant(graph: ir.Graph, array: np.typing.NDArray[np.generic]) -> ir.Value:
-    name = f"quantized_{len(graph.initializers)}"
+    name = f"quantized_{next(_NUMBERS)}"
     value = ir.val(name, const_value=ir.tensor(np.ascontiguousarray(array), name=name))
     graph.register_initializer(value)
     return value

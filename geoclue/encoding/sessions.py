@@ -38,7 +38,9 @@ def open_compiled(folder: Path, alone: bool) -> Session:
 
 
 def open_plain(path: Path) -> Session:
-    return _open(path, _options(allowed_cores()))
+    options = _options(allowed_cores())
+    options.add_session_config_entry("session.disable_prepacking", "1")  # It copies the weights.
+    return _open(path, options)
 
 
 def run_all(session: Session, one: NDArray[Any]) -> list[Floats]:

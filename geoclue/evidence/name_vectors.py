@@ -43,14 +43,18 @@ class Packed:
         step = np.abs(values).max(axis=0) / 127
         return cls(mean, basis * step, np.round(values / step).astype(np.int8))
 
-    def likeness(self, vectors: Floats, out: Floats | None = None) -> Floats:
-        """Cosines of shape (len(vectors), rows), which fill the first columns of `out`."""
+    def likeness(self, vectors: Floats) -> Floats:
+        """Products of shape (len(vectors), rows)."""
         projected, of_mean = vectors @ self.basis, (vectors @ self.mean)[:, None]
-        found = np.empty((len(vectors), len(self.codes)), np.float32) if out is None else out
+        found = np.empty((len(vectors), len(self.codes)), np.float32)
         for start in range(0, len(self.codes), _BLOCK_ROWS):
             block = self.codes[start : start + _BLOCK_ROWS].astype(np.float32)
             np.add(projected @ block.T, of_mean, out=found[:, start : start + len(block)])
         return found
+
+    def named(self, name: str) -> dict[str, Any]:
+        """As it is stored."""
+        return {f"{name}_{part}": values for part, values in vars(self).items()}
 
 
 class NameVectors:
@@ -58,17 +62,18 @@ class NameVectors:
 
     def __init__(self, embedder: Embedder, atlas: Atlas) -> None:
         self._embedder, self._atlas = embedder, atlas
-        self._shipped = embedder.encoder.bundle.arrays(SHIPPED_FILE, _setup(embedder)) or {}
+        self._shipped = embedder.encoder.bundle.arrays(SHIPPED_FILE, made_for(embedder)) or {}
         self.ships = bool(self._shipped)
         self.covers_atlas = self.ships and atlas.key == load_atlas().key
+        self.has_surroundings = self.covers_atlas and "surroundings_codes" in self._shipped
         self._shortlists: dict[bytes, Floats] = {}
 
     @cached_property
     def general(self) -> dict[str, Floats]:
         """The vectors of scenes, climates and countries."""
         if self._shipped:
-            return {name: self._shipped[name].astype(np.float32) for name in _GENERAL}
-        return {name: embed(self._embedder) for name, embed in _GENERAL.items()}
+            return {name: self._shipped[name].astype(np.float32) for name in GENERAL}
+        return {name: embed(self._embedder) for name, embed in GENERAL.items()}
 
     def to_countryside(self, vectors: Floats) -> Floats | None:
         """By region. Too many to embed on demand, so None without shipped vectors."""
@@ -80,23 +85,25 @@ class NameVectors:
         table, row_of_region = self._regions
         return np.take(vectors @ table.T, row_of_region, axis=1)
 
-    def to_places(self, vectors: Floats) -> tuple[Floats, Floats]:
-        """By region and by place. A place without a vector of its own takes its region's."""
+    def to_surroundings(self, vectors: Floats) -> Floats:
+        """By place: to the names of all the places that look like it."""
+        return self._packed("surroundings").likeness(vectors)
+
+    def to_places(self, vectors: Floats) -> tuple[Floats, Floats, Ints | None]:
+        """By region, and values with which is each place's: its own name's, or its region's."""
         atlas = self._atlas
         regions = self.to_regions(vectors)
         if self.covers_atlas:
-            packed, places = (
-                self._packed("places"),
-                np.empty((len(vectors), len(atlas)), np.float32),
+            return (
+                regions,
+                np.hstack([self._packed("places").likeness(vectors), regions]),
+                self._rows,
             )
-            named = len(packed.codes)  # The atlas lists its rural cells last.
-            places[:, named:] = np.take(regions, atlas.region[named:], axis=1)
-            return regions, packed.likeness(vectors, out=places)
         places = np.take(regions, atlas.region, axis=1)
         for vector, row in zip(vectors, places, strict=True):
             for shortlist in self._shortlist(vector):
                 row[shortlist] = self._embed(shortlist) @ vector
-        return regions, places
+        return regions, places, None
 
     def likeness_to_text(self, vector: Floats) -> Floats:
         """How much a text resembles each place's region, in deviations from the mean."""
@@ -111,6 +118,13 @@ class NameVectors:
             self._shipped[f"{name}_{part}"] for part in ("mean", "basis", "codes")
         )
         return Packed(mean, basis, codes)
+
+    @cached_property
+    def _rows(self) -> Ints:
+        count = len(self._shipped["places_codes"])
+        rows = count + self._atlas.region
+        rows[self._shipped.get("named", slice(count))] = np.arange(count)
+        return rows
 
     @cached_property
     def _regions(self) -> tuple[Floats, Ints]:
@@ -156,24 +170,18 @@ class NameVectors:
         return self._shortlists[key]
 
 
-def write_shipped(embedder: Embedder, directions: int) -> None:
-    """Embed every name of the atlas, for an encoder to ship."""
+def embed_atlas(embedder: Embedder, named: int) -> tuple[Ints, dict[str, Floats]]:
+    """The sights and the best-known towns, and the vectors of these and all other kinds of name."""
     atlas = load_atlas()
-    regions = range(len(atlas.regions))
+    order = np.lexsort((-_renown(atlas), atlas.kind != Kind.SIGHT))
+    places, regions = order[atlas.kind[order] != Kind.RURAL][:named], range(len(atlas.regions))
     texts = {
+        "places": [prompts.for_place(atlas, int(place)) for place in places],
         "regions": [prompts.for_region(atlas, number) for number in regions],
         "countryside": [prompts.for_countryside(atlas, number) for number in regions],
-        "places": [
-            prompts.for_place(atlas, int(p)) for p in np.flatnonzero(atlas.kind != Kind.RURAL)
-        ],
     }
-    arrays: dict[str, Any] = {
-        name: embed(embedder).astype(np.float16) for name, embed in _GENERAL.items()
-    }
-    for name, lines in texts.items():
-        packed = Packed.of(embed_texts(embedder, lines, name), directions)
-        arrays |= {f"{name}_{part}": values for part, values in vars(packed).items()}
-    embedder.encoder.bundle.write(SHIPPED_FILE, arrays, _setup(embedder))
+    general = {name: embed(embedder) for name, embed in GENERAL.items()}
+    return places, general | {name: embed_texts(embedder, own, name) for name, own in texts.items()}
 
 
 def _renown(atlas: Atlas) -> Floats:
@@ -181,12 +189,12 @@ def _renown(atlas: Atlas) -> Floats:
     return renown
 
 
-def _setup(embedder: Embedder) -> str:
+def made_for(embedder: Embedder) -> str:
     return storage.fingerprint(embedder.encoder.key, load_atlas().key, prompts.VERSION)
 
 
 _SCENES = [*(text for texts in prompts.SCENES.values() for text in texts), *prompts.BLANK]
-_GENERAL: dict[str, Callable[[Embedder], Floats]] = {
+GENERAL: dict[str, Callable[[Embedder], Floats]] = {
     "scenes": lambda embedder: embed_texts(embedder, _SCENES, "kinds of scene"),
     "climates": lambda embedder: embed_texts(embedder, prompts.for_climates(), "climates"),
     "countries": lambda embedder: embed_groups(

@@ -25,23 +25,27 @@ class Names(Source):
         for number, start in sorted(enumerate(prompts.CLIMATES), key=lambda pair: len(pair[1])):
             self._climate[np.strings.startswith(atlas.climate, start.encode())] = number
         # Some names resemble every photo, and should earn nothing by that.
-        is_known = vectors.covers_atlas and typical_photo is not None
-        self._to_any = vectors.to_places(np.array([typical_photo]))[1] if is_known else None
+        self._typical = typical_photo if vectors.covers_atlas else None
+        self._to_any = None if self._typical is None else vectors.to_places(self._typical[None])[1]
 
     def read_many(self, photos: Sequence[Photo]) -> list[list[Evidence]]:
         atlas, names = self._atlas, self._vectors
         views = np.concatenate([photo.embeddings for photo in photos])
-        regions, places = names.to_places(views)
-        columns: dict[str, tuple[Floats, Ints | None]] = {
-            "place name": (places, None),
-            "region name": (regions, atlas.region),
-            "country name": (views @ names.general["countries"].T, atlas.country),
-            "climate": (views @ names.general["climates"].T, self._climate),
-        }
-        if (countryside := names.to_countryside(views)) is not None:
-            columns["countryside"] = countryside, atlas.region
+        regions, places, by = names.to_places(views)
+        columns: dict[str, tuple[Floats, Ints | None]] = {"place name": (places, by)}
         if self._to_any is not None:
-            columns["likeness to any photo"] = np.broadcast_to(self._to_any, places.shape), None
+            columns["likeness to any photo"] = np.broadcast_to(self._to_any, places.shape), by
+        if names.has_surroundings and self._typical is not None:
+            # Beside these, the coarser names add nothing.
+            columns["surroundings"] = names.to_surroundings(views - self._typical), None
+        else:
+            columns |= {
+                "region name": (regions, atlas.region),
+                "country name": (views @ names.general["countries"].T, atlas.country),
+                "climate": (views @ names.general["climates"].T, self._climate),
+            }
+            if (countryside := names.to_countryside(views)) is not None:
+                columns["countryside"] = countryside, atlas.region
         ends = np.cumsum([len(photo.embeddings) for photo in photos]).tolist()
         return [
             [

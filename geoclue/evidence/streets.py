@@ -5,7 +5,7 @@ its probability, so the parts of the world that its training data lacks lose not
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -21,19 +21,20 @@ _LEAST_STREET_SHARE = 0.02
 @dataclass(frozen=True)
 class StreetHead(Source):
     mean: Floats
-    weights: Floats  # (width of an embedding, cells)
+    """Of the features that it reads: the embedding, and perhaps those appended to it."""
+    factors: tuple[Floats, ...]
+    """Their product maps features to cells."""
     cell_of_place: Ints
     """Cells are a few hundred kilometres wide. Unseen countries share one, after the last."""
 
     def read(self, photo: Photo) -> Adjustment:
-        return Adjustment(partial(self._shift, photo.embeddings - self.mean))
+        return Adjustment(partial(self._shift, photo))
 
-    def _shift(self, centred: Floats, so_far: SoFar) -> Shift | None:
+    def _shift(self, photo: Photo, so_far: SoFar) -> Shift | None:
         if (share := so_far.views.scene.street_share) <= _LEAST_STREET_SHARE:
             return None
-        scores = (
-            share / so_far.calibration.temperature * so_far.views.one_row(centred) @ self.weights
-        )
+        centred = so_far.views.one_row(features_of(photo)[:, : len(self.mean)] - self.mean)
+        scores = reduce(np.matmul, self.factors, share / so_far.calibration.temperature * centred)
         belief = softmax(so_far.background + so_far.picture)
         held = totals(self.cell_of_place, belief, len(scores) + 1)[:-1] + 1e-30
         level = scores - scores.max()
@@ -42,10 +43,13 @@ class StreetHead(Source):
         return Shift(Evidence(values, self.cell_of_place, "how the road or street looks"))
 
 
+def features_of(photo: Photo) -> Floats:
+    return np.hstack([photo.embeddings, photo.features[0][:, photo.embeddings.shape[1] :]])
+
+
 def open_source(context: EvidenceContext) -> Source | None:
     encoder = context.resources.embedder.encoder
     if (file := encoder.bundle.arrays(SHIPPED_FILE, setup_of(encoder, context.atlas))) is None:
         return None
-    return StreetHead(
-        file["mean"], file["weights"].astype(np.float32), file["cells"].astype(np.intp)
-    )
+    factors = tuple(file[name].astype(np.float32) for name in ("weights", "shapes") if name in file)
+    return StreetHead(file["mean"], factors, file["cells"].astype(np.intp))

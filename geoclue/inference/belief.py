@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from geoclue.answers.answer import CountryGuess, Pin, PlaceGuess, RegionGuess
+from geoclue.answers.answer import CountryGuess, Pin, PinLevel, PlaceGuess, RegionGuess
 from geoclue.arrays import Floats, Ints, largest, read_only, softmax, totals
-from geoclue.atlas.geometry import EARTH_RADIUS_KM
+from geoclue.atlas.geometry import EARTH_RADIUS_KM, km_between
+from geoclue.atlas.places import Kind
 from geoclue.inference.candidates import Candidates
 
 # All pairs of places would take gigabytes, and the unlikely ones do not move the pin.
@@ -15,6 +16,10 @@ _PIN_CANDIDATES, _PIN_VOTERS = 64, 640
 # The pin should be close at each of the scales that users care about: town, region, country.
 _CLOSENESS_KM = (25, 150, 750)
 _HALF_EARTH_KM = 20_000
+_HALF = 0.495  # What is shown as 50%.
+# The widest radius at which a pin is named after a town, and after a small and a large region.
+_TOWN_KM, _SMALL_REGION_KM, _LARGE_REGION_KM = 50, 250, 1000
+_IN_TOWN_KM = 15
 _SAMPLED = 16
 # The leading bits of a float are nearly its logarithm. Those of a squared chord sort distances
 # into steps of a twentieth, without an arc cosine or a logarithm for each place.
@@ -54,9 +59,11 @@ class Belief:
 
     @cached_property
     def pin_place(self) -> int:
-        """The place in the leading country that is expected to be closest to the truth."""
+        """The place with half the belief, or else the leading country's nearest to the truth."""
         places, merged = self._places, self._by_town
         leader, voters = int(self.by_country.argmax()), self._likeliest_towns
+        if self._has_favourite:
+            return int(places.numbers[voters[0]])
         # Its likeliest places are mostly among the voters, which are ranked already.
         candidates = voters[self.atlas.country[places.numbers[voters]] == leader][:_PIN_CANDIDATES]
         if len(candidates) < _PIN_CANDIDATES:
@@ -92,12 +99,45 @@ class Belief:
         km = _STEP_KM[np.searchsorted(self._within_steps, share * self._within_steps[-1])]
         digit = 10 ** max(0, int(math.log10(km)) - 1)
         radius = min(math.ceil(km / digit) * digit, _HALF_EARTH_KM)
-        return Pin(self.atlas.names[self.pin_place], *self._position(self.pin_place), radius)
+        name, level = self._pin_name(radius)
+        return Pin(name, *self._position(self.pin_place), radius, level)
 
     def share_within(self, km: float) -> float:
         """How much belief lies closer to the pin than `km`: the inverse of the radius."""
         step = min(int(np.searchsorted(_STEP_KM, km)), len(self._within_steps))
         return float(self._within_steps[step - 1]) if step else 0.0
+
+    def _pin_name(self, radius_km: int) -> tuple[str, PinLevel]:
+        atlas, place = self.atlas, self.pin_place
+        is_sight = atlas.kind[place] == Kind.SIGHT
+        if self._has_favourite:
+            return atlas.names[place], "sight" if is_sight else "town"
+        if radius_km <= _TOWN_KM:
+            return self._town_around(place) if is_sight else atlas.names[place], "town"
+        name, region = atlas.region_of(place).name, atlas.region[place]
+        if name and radius_km <= _LARGE_REGION_KM and self.by_region[region] >= _HALF:
+            across_km = math.sqrt(atlas.area_km2[atlas.region == region].sum())
+            if radius_km <= _SMALL_REGION_KM + across_km:
+                return name, "region"
+        return atlas.country_of(place).name, "country"
+
+    def _town_around(self, sight: int) -> str:
+        """A large city claims a sight from a smaller town that is a little nearer."""
+        atlas, places = self.atlas, self._places
+        towns = places.numbers[places.in_country(int(atlas.country[sight]))]
+        km = km_between(atlas.points[towns], atlas.points[sight])
+        is_near = (atlas.kind[towns] == Kind.TOWN) & (km <= _IN_TOWN_KM)
+        if not is_near.any():
+            return f"near {atlas.names[sight]}"
+        town = towns[np.argmax(is_near * (atlas.population[towns] + 1) / (km + 2) ** 2)]
+        city = atlas.parent[town]
+        return atlas.names[int(city if city in towns else town)]
+
+    @cached_property
+    def _has_favourite(self) -> bool:
+        best = self._likeliest_towns[0]
+        leads = self.atlas.country[self._places.numbers[best]] == self.by_country.argmax()
+        return bool(leads and self._by_town[best] >= _HALF)
 
     @cached_property
     def _countries(self) -> list[int]:

@@ -24,7 +24,8 @@ def describe(answer: Answer) -> str:
         "Countries",
         [f"{_ranked(c.name, c.probability)}  {bar(c.probability)}" for c in answer.countries],
     )
-    for title, guesses in (("Regions", answer.regions), ("Places", answer.places)):
+    finer = (("Regions", answer.regions), ("Places", answer.places))
+    for title, guesses in finer if answer.informative else ():
         lines += _section(
             title, [_ranked(f"{g.name}, {g.country}", g.probability) for g in guesses]
         )

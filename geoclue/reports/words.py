@@ -14,6 +14,8 @@ _LEFT_OUT = {"borders": "plain borders", "overlay": "an edge with writing on it"
 
 
 def pin_name(answer: Answer) -> str:
+    if not answer.pin.name:
+        return "Only a guess"
     return ", ".join(dict.fromkeys([answer.pin.name, answer.countries[0].name]))
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from geoclue import DEFAULT_ENCODER, __version__, progress, storage
+from geoclue import __version__, progress, registry, storage
 from geoclue.arrays import Floats
 from geoclue.datasets.dataset import Dataset
 from geoclue.encoding.devices import Device
@@ -57,7 +57,7 @@ class _Variant:
 def ablate(
     dataset: Dataset,
     *,
-    encoders: Sequence[str] = (DEFAULT_ENCODER,),
+    encoders: Sequence[str] = (),
     clues: Sequence[str] = ("guidebook",),
     random_text: str | os.PathLike[str] | None = None,
     seeds: int = 5,
@@ -71,7 +71,8 @@ def ablate(
     Of two encoders, the first stands for the paper's ISN and the second for its CLIP. Without
     `random_text`, the authors' news sentences are downloaded.
     """
-    if not 1 <= len(encoders) <= 2:
+    encoders = encoders or [registry.default_encoder()]
+    if len(encoders) > 2:
         raise UsageError("The paper's tables take one encoder or two.")
     recipe = replace(PAPER, epochs=epochs or PAPER.epochs)
     with set_up(encoders, frozen, len(dataset.photos), device, cache) as setup:

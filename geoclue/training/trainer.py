@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from geoclue import TRAINING_ENCODER, __version__, storage
+from geoclue import __version__, registry, storage
 from geoclue.arrays import Floats
 from geoclue.clues.books import open_book
 from geoclue.clues.clue import ClueSet
@@ -50,7 +50,7 @@ def train(
     dataset: Dataset,
     out: str | os.PathLike[str],
     *,
-    encoders: Sequence[str] = (TRAINING_ENCODER,),
+    encoders: Sequence[str] = (),
     clues: Sequence[str] = ("guide",),
     recipe: str = "best",
     clue_encoder: str | None = None,
@@ -65,6 +65,7 @@ def train(
 
     `clue_encoder` is "roberta", or "same" for the last encoder's own text side.
     """
+    encoders = encoders or [registry.default_encoder(for_training=True)]
     with (
         set_up(encoders, frozen, len(dataset.photos), device, cache) as setup,
         folders.claimed(Path(out), overwrite, setup.loader.processes) as work,

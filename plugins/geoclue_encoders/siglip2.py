@@ -1,78 +1,118 @@
-"""The default encoder. Its settings are spelt out, so that a compiled run reads no model file."""
+"""SigLIP 2, large and small. Settings are spelt out, so that a compiled run reads no model file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import geoclue_weights
-from geoclue import Encoder, EncoderSpec, HubFiles, Preprocessing, TextSide
+from geoclue import Encoder, EncoderSpec, HubFiles, HubSlice, Preprocessing, TextSide
 from geoclue_encoders import hf
 
-FILES = HubFiles(
+_FILE_NAMES = ("config.json", "tokenizer.model", "model.safetensors")
+SMALL = HubFiles(
     "google/siglip2-base-patch16-224",
-    required=("config.json", "tokenizer.model", "model.safetensors"),
+    required=_FILE_NAMES,
     revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     licence="Apache-2.0",
     megabytes=1505,
 )
+LARGE = HubFiles(
+    "google/siglip2-large-patch16-256",
+    required=_FILE_NAMES,
+    revision="787800c8990e6f058423089178e718139608408c",
+    licence="Apache-2.0",
+)
+LARGE_IMAGE = HubSlice(
+    LARGE, "vision_model.", "image side", 1264,
+    "dc68aa143137dccba16abb8257631b144fa601aca19188b82f85b28af7c73f1d",
+)  # fmt: skip
+LARGE_TEXT = HubSlice(
+    LARGE, "text_model.", "text side", 2262,
+    "9866c8f3e617367789460b9f31fff224ebcc3d5d14a34cf0723a854cc2e6c185",
+)  # fmt: skip
 _TOKENS, _END, _PAD = 64, 1, 0
-_LOGIT_SCALE = 112.67
-_WIDTH, _SUMMARISED_LAYERS = 768, (6, 9, 12)
 
 
-def load() -> Encoder:
+def load_small() -> Encoder:
+    return _encoder("siglip2", SMALL, 224, 112.67, SMALL.fetch, SMALL.fetch)
+
+
+def load_large() -> Encoder:
+    plain = _encoder("siglip2-large", LARGE, 256, 108.05, LARGE_IMAGE.fetch, LARGE_TEXT.fetch)
+    return _with_layers(plain, (12, 18, 24), width=1024)
+
+
+def _encoder(
+    name: str,
+    files: HubFiles,
+    size: int,
+    logit_scale: float,
+    image_folder: Callable[[], Path],
+    text_folder: Callable[[], Path],
+) -> Encoder:
+    text = TextSide(
+        lambda: hf.load_tower(text_folder(), "text"), partial(_tokenize, files), lambda: logit_scale
+    )
     return Encoder(
-        name="siglip2",
-        revision=FILES.revision,
-        preprocessing=Preprocessing(224, (0.5,) * 3, (0.5,) * 3, "bilinear"),
-        image_tower=lambda: hf.load_tower(FILES.fetch(), "image"),
-        text=TextSide(
-            lambda: hf.load_tower(FILES.fetch(), "text"), _tokenize, lambda: _LOGIT_SCALE
-        ),
-        shipped=geoclue_weights.FOLDER / "siglip2",
+        name=name,
+        revision=files.revision,
+        preprocessing=Preprocessing(size, (0.5,) * 3, (0.5,) * 3, "bilinear"),
+        image_tower=lambda: hf.load_tower(image_folder(), "image"),
+        text=text,
+        shipped=geoclue_weights.FOLDER / name,
     )
 
 
-def load_with_layers() -> Encoder:
+def _with_layers(plain: Encoder, layers: Sequence[int], width: int) -> Encoder:
     def tower() -> Any:
         from geoclue_encoders.transformers_towers import with_layers
 
-        return with_layers(load().image_tower(), _SUMMARISED_LAYERS)
+        return with_layers(plain.image_tower(), layers)
 
-    return replace(load(), name="siglip2-layers", image_tower=tower, width=_WIDTH)
+    return replace(plain, image_tower=tower, width=width)
 
 
-_DEFAULT = EncoderSpec(
+_SMALL = EncoderSpec(
     "siglip2",
-    "The default: small, quick and free for any use",
+    "The quick choice: four times as fast, and wrong more often",
     "Apache-2.0",
-    load=lambda _: load(),
-    megabytes=FILES.megabytes,
-    accuracy="measured: 25/37/52/70% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
-    is_downloaded=FILES.is_downloaded,
+    load=lambda _: load_small(),
+    megabytes=SMALL.megabytes,
+    accuracy="measured: 25/37/51/69% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
+    is_downloaded=SMALL.is_downloaded,
 )
 SPECS = [
-    _DEFAULT,
+    EncoderSpec(
+        "siglip2-large",
+        "The default: the most accurate, and free for any use",
+        "Apache-2.0",
+        load=lambda _: load_large(),
+        megabytes=LARGE_IMAGE.megabytes,
+        accuracy="measured: 34/48/64/80% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
+        is_downloaded=LARGE_IMAGE.is_downloaded,
+    ),
+    _SMALL,
     replace(
-        _DEFAULT,
+        _SMALL,
         name="siglip2-layers",
-        summary="The default for training: the same, with summaries of three inner layers",
-        load=lambda _: load_with_layers(),
+        summary="For quick training: siglip2 with summaries of three inner layers",
+        load=lambda _: replace(_with_layers(load_small(), (6, 9, 12), 768), name="siglip2-layers"),
     ),
 ]
 
 
-def _tokenize(texts: Sequence[str]) -> list[list[int]]:
+def _tokenize(files: HubFiles, texts: Sequence[str]) -> list[list[int]]:
     # The model was trained on lower case, and it uses the padding as working space.
-    pieces = _sentencepiece().encode([text.lower() for text in texts])
+    pieces = _sentencepiece(files).encode([text.lower() for text in texts])
     return [[*ids[: _TOKENS - 1], _END, *[_PAD] * _TOKENS][:_TOKENS] for ids in pieces]
 
 
 @cache
-def _sentencepiece() -> Any:
+def _sentencepiece(files: HubFiles) -> Any:
     """Gives the same ids as tokenizer.json, and loads ten times faster."""
     from sentencepiece import SentencePieceProcessor
 
-    folder = replace(FILES, required=("tokenizer.model",), quiet=True).fetch()
+    folder = replace(files, required=("tokenizer.model",), quiet=True).fetch()
     return SentencePieceProcessor(model_file=str(folder / "tokenizer.model"))

@@ -1,4 +1,4 @@
-"""Check and time the GPU path on random weights of the default model's shape: `gpu.py [DEVICE]`.
+"""Check and time the GPU path on random weights of the small model's shape: `gpu.py [DEVICE]`.
 
 It needs no download. Random weights time like real ones, but say little of rounding in real ones.
 """
@@ -76,10 +76,10 @@ print(
     *(f"{choose_device('auto', n)} for {n}," for n in (1, 2000)),
 )
 
-# The default encoder's identity, so that answers use its shipped names and calibration.
+# The small encoder's identity, so that answers use its shipped names and calibration.
 locator = Locator(device=device, cache=False)
 embedder = locator.resources.embedder = Embedder(
-    replace(siglip2.load(), image_tower=encoder.image_tower), device
+    replace(siglip2.load_small(), image_tower=encoder.image_tower), device
 )
 
 

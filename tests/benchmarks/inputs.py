@@ -20,7 +20,7 @@ for name, (width, height) in (("12mp-0", (4000, 3000)), ("48mp", (8000, 6000))):
     Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"{name}.jpg", quality=92)
 for number in range(1, int(sys.argv[2])):
     os.link(folder / "12mp-0.jpg", folder / f"12mp-{number}.jpg")
-np.save(folder / "labels.npy", random.normal(size=(34_000, 768)).astype(np.float16))
+np.save(folder / "labels.npy", random.normal(size=(34_000, 1024)).astype(np.float16))
 
 colours = "red green blue white black yellow grey brown orange pink".split()
 things = "poles signs roofs fences bollards walls bridges kerbs gates benches".split()

@@ -8,8 +8,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 import geoclue
 
-# Multiply-adds of ViT-B/16 on 196 patches: its layers' matrices, its attention, and its ends.
-PHOTO = 12 * 196 * (12 * 768**2 + 2 * 196 * 768) + 196 * 3 * 768**2
+# Multiply-adds of ViT-L/16 on 256 patches: its layers' matrices, its attention, and its ends.
+PHOTO = 24 * 256 * (12 * 1024**2 + 2 * 256 * 1024) + 256 * (768 * 1024 + 2 * 1024**2)
 
 
 def fastest(work):
@@ -43,7 +43,7 @@ peak = max(
 )
 tower, view = (
     geoclue.Locator(device="cpu").resources.embedder.runner("image", 1),
-    np.ones((224, 224, 3), np.uint8),
+    np.ones((256, 256, 3), np.uint8),
 )
 reached = PHOTO / fastest(lambda: tower.embed([view], alone=False))
 print(

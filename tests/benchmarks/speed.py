@@ -14,7 +14,7 @@ from pathlib import Path
 
 from timing import GEOCLUE, STOCK, medians, run
 
-MODEL = "google/siglip2-base-patch16-224"
+MODEL = "google/siglip2-large-patch16-256"
 PRIORS = [
     "Sweden", "near:Malmö,100km", "terrain:coast", "see:cyrillic", "sign:Apotek Uppsala +46 8 123",
 ]  # fmt: skip

@@ -13,6 +13,7 @@ import torch
 from torch.nn import functional
 
 import geoclue
+from geoclue import registry
 from geoclue.models.network import G3
 from geoclue.training import loop
 from geoclue.training.examples import Examples
@@ -36,9 +37,9 @@ def scale(epochs="15", device="cpu"):
 
 def probe(folder):
     dataset = geoclue.read_dataset(folder)
-    with set_up([geoclue.TRAINING_ENCODER], True, 0, "cpu", True) as setup:
+    with set_up([registry.default_encoder(for_training=True)], True, 0, "cpu", True) as setup:
         splits, countries, _ = setup.examples(dataset, ("train", "val", "test"))
-    for name, width in (("all features", None), ("the embedding alone", 768)):
+    for name, width in (("all features", None), ("the embedding alone", setup.encoders[0].width)):
         raw = [one.features[0][:, :width] for one in splits]
         train, val, test = (functional.normalize((x - raw[0].mean(0)) / raw[0].std(0)) for x in raw)
         weights, found = torch.zeros(train.shape[1], len(countries), requires_grad=True), []

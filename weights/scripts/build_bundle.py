@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from bundle_parts import overlays, streets
+from bundle_parts import overlays, places, streets
 
 import geoclue
 from geoclue import registry, storage
@@ -19,15 +19,17 @@ from geoclue.encoding import compiler
 from geoclue.encoding.devices import Embedder
 from geoclue.encoding.photos import readable_views
 from geoclue.encoding.towers import load_tower
-from geoclue.evidence import name_vectors
 
 STEPS = ("scales", "overlays", "places", "guide", "calibration")
-DIRECTIONS = 384
+SAMPLED = ("im2gps3k", "heritage", "street-world", "street-towns")
 
 
-def sample(data: Path, counts: dict[str, int]) -> list[str]:
-    sets = {name: geoclue.read_dataset(data / name).without_test().photos for name in counts}
-    return [p.file for name in counts for p in random.Random(0).sample(sets[name], counts[name])]
+def sample(data: Path, counts: tuple[int, ...]) -> list[str]:
+    files = []
+    for name, count in zip(SAMPLED, counts, strict=True):
+        photos = geoclue.read_dataset(data / name).without_test().photos
+        files += [photo.file for photo in random.Random(0).sample(photos, count)]
+    return files
 
 
 def measure_scales(encoder: geoclue.Encoder, files: list[str]) -> None:
@@ -46,28 +48,27 @@ def measure_scales(encoder: geoclue.Encoder, files: list[str]) -> None:
 
 def refit(locator: geoclue.Locator, data: Path) -> tuple[geoclue.Calibration, streets.HeldOut]:
     """Stores nothing. `locator` must leave out the street head."""
-    flickr, world, heritage, europe = (
-        geoclue.read_dataset(data / name).without_test()
-        for name in ("im2gps3k", "street-world", "heritage", "street-europe")
+    flickr, heritage, world, towns, europe = (
+        geoclue.read_dataset(data / name).without_test() for name in (*SAMPLED, "street-europe")
     )
     # All of street-europe would outweigh the rest of the world, so only its val rows are taken.
-    examples = Examples.read(locator, [flickr, world, heritage, europe.only("val")])
+    examples = Examples.read(locator, [flickr, heritage, world, towns, europe.only("val")])
     weighted = locator.with_calibration(examples.fit_weights(examples.unfitted(locator)))
-    head = streets.fit(weighted, [(world, 1.0), (europe, 0.4)])
+    head = streets.fit(weighted, [(world, 0.4), (towns, 1.0), (europe, 0.7)])
     sources = {**weighted.observer.sources, "streets": head}
     return examples.fit_doubt(replace(weighted.observer, sources=sources)), head
 
 
-def main(name: str, data: Path, steps: list[str], fonts: Path) -> None:
+def main(name: str, data: Path, sources: Path, steps: list[str], fonts: Path) -> None:
     embedder = Embedder(encoder := registry.load_encoder(name), "auto")
     assert encoder.shipped is not None, f"{name} names no folder to ship"
     if "scales" in steps:
-        measure_scales(encoder, sample(data, {"im2gps3k": 28, "heritage": 16, "street-world": 12}))
+        measure_scales(encoder, sample(data, (24, 12, 10, 10)))
     if "overlays" in steps:
-        files = sample(data, {"im2gps3k": 600, "heritage": 200, "street-world": 300})
+        files = sample(data, (400, 150, 200, 150))
         overlays.fit(embedder, files, sorted(fonts.rglob("*.ttf")))
     if "places" in steps:
-        name_vectors.write_shipped(embedder, DIRECTIONS)
+        places.write(embedder, sources)
     if "guide" in steps:
         books.write_shipped("guide", embedder)
     if "calibration" in steps:
@@ -81,7 +82,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("encoder")
     parser.add_argument("data", type=Path, help="the folder of labelled photos")
+    parser.add_argument("sources", type=Path, help="the folder that fetch_sources.sh filled")
     parser.add_argument("--from", dest="start", choices=STEPS, default=STEPS[0])
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
     given = parser.parse_args()
-    main(given.encoder, given.data, list(STEPS[STEPS.index(given.start) :]), given.fonts)
+    main(
+        given.encoder,
+        given.data,
+        given.sources,
+        list(STEPS[STEPS.index(given.start) :]),
+        given.fonts,
+    )

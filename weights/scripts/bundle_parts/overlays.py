@@ -19,12 +19,11 @@ from geoclue.encoding.devices import Embedder
 from geoclue.photos.views import to_square
 from geoclue.threads import map_in_order
 
-PHOTOS = {"im2gps3k": 600, "heritage": 200, "street-world": 300}
 FALSE_ALARMS = 0.015
 WORDINGS = (
     "{town}", "{country}", "{town}, {country}", "{town}, {country} {year}", "Greetings from {town}",
     "BREAKING: {town} today", "© {year} {town} Photography", "www.{town}news.com", "@{town}_life",
-    "Google", "© {year} Google", "LIVE {country}", "{year}/03/14 {town}", "Visit {country}",
+    "LIVE {country}", "{year}/03/14 {town}", "Visit {country}",
 )  # fmt: skip
 _FINER = 3  # The writing is drawn larger and reduced, as it would be on a full-size photo.
 

@@ -7,16 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
+from sklearn.utils.extmath import randomized_svd
 
 import geoclue
 from geoclue.arrays import Floats, Ints, totals, unit
 from geoclue.atlas.geometry import km_between, to_points
 from geoclue.datasets.dataset import Labelled, group_weights
-from geoclue.evidence.streets import SHIPPED_FILE, StreetHead
+from geoclue.evidence.streets import SHIPPED_FILE, StreetHead, features_of
 
-LEAST_PHOTOS = 8  # Of a country, for the head to know it.
-CELLS_A_RADIUS, DIRECTIONS, SHAPES = 11, 256, 400
-PULL, CLOSE_KM, ALIKE_KM, FOLDS = 0.3, 250, 1500, 4
+LEAST_PHOTOS = 4  # Of a country, for the head to know it.
+CELLS_A_RADIUS, SHAPES = 11, 224
+# How many directions are kept of the embedding and of the inner layers, and how much each counts.
+EMBEDDING, LAYERS = (384, 0.7), (768, 1.2)
+PULL, CLOSE_KM, ALIKE_KM, FOLDS = 0.1, 250, 1500, 4
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,8 @@ class HeldOut(StreetHead):
     weights_by_file: dict[str, Floats]
 
     def read(self, photo: geoclue.Photo) -> geoclue.Adjustment:
-        weights = self.weights_by_file.get(photo.name, self.weights)
-        return StreetHead(self.mean, weights, self.cell_of_place).read(photo)
+        factors = self.weights_by_file.get(photo.name, self.factors[0]), *self.factors[1:]
+        return StreetHead(self.mean, factors, self.cell_of_place).read(photo)
 
 
 def fit(locator: geoclue.Locator, sets: Sequence[tuple[geoclue.Dataset, float]]) -> HeldOut:
@@ -46,20 +50,20 @@ def fit(locator: geoclue.Locator, sets: Sequence[tuple[geoclue.Dataset, float]])
     vectors, offsets = [], []
     for one in locator.observe_spots([[photo.file] for photo in photos]):
         assert not isinstance(one, geoclue.Failure)
-        vectors.append(one.photo.vector)
+        vectors.append(features_of(one.photo).mean(axis=0))
         offsets.append(np.log(totals(cell_of_place, one.tally.belief.probabilities)[:-1] + 1e-9))
     # A set's photos choose only among its own countries: how a set was framed tells nothing.
     allowed = np.concatenate(
         [[np.isin(country, [p.country for p in d.photos])] * len(d.photos) for d, _ in sets]
     )
     mean = np.mean(vectors, axis=0)
-    basis = np.linalg.eigh(np.cov(np.transpose(vectors)))[1][:, -DIRECTIONS:]
-    basis /= np.sqrt(np.square((vectors - mean) @ basis).sum(axis=1).mean())
+    centred = np.array(vectors) - mean
+    basis = _basis(centred, locator.resources.embedder.encoder.width)
     targets = np.stack([_targets(photo, centres, country) for photo in photos])
     weighted = [(np.array(group_weights(dataset.photos)), share) for dataset, share in sets]
     importance = np.concatenate([share * weights / weights.mean() for weights, share in weighted])
     importance *= targets[:, 0].any(axis=1)
-    arrays = ((vectors - mean) @ basis, np.where(allowed, offsets, -1e3), targets, importance)
+    arrays = (centred @ basis, np.where(allowed, offsets, -1e3), targets, importance)
 
     def trained(rows: Ints) -> Floats:
         return np.asarray(basis @ _train(shapes, *(array[rows] for array in arrays)), np.float32)
@@ -67,13 +71,29 @@ def fit(locator: geoclue.Locator, sets: Sequence[tuple[geoclue.Dataset, float]])
     folds = np.array([zlib.crc32(photo.group.encode()) % FOLDS for photo in photos])
     others = [trained(np.flatnonzero(folds != fold)) for fold in range(FOLDS)]
     by_file = {photo.file: others[fold] for photo, fold in zip(photos, folds, strict=True)}
-    return HeldOut(mean, trained(np.arange(len(photos))), cell_of_place, by_file)
+    return HeldOut(mean, (trained(np.arange(len(photos))), shapes), cell_of_place, by_file)
 
 
 def save(head: StreetHead, locator: geoclue.Locator) -> None:
-    cells, weights = head.cell_of_place.astype(np.int16), head.weights.astype(np.float16)
-    arrays, own = {"mean": head.mean, "weights": weights, "cells": cells}, locator.resources
+    weights, shapes = (factor.astype(np.float16) for factor in head.factors)
+    cells, own = head.cell_of_place.astype(np.int16), locator.resources
+    arrays = {"mean": head.mean, "weights": weights, "shapes": shapes, "cells": cells}
     own.embedder.encoder.bundle.write(SHIPPED_FILE, arrays, own.setup)
+
+
+def _basis(centred: Floats, width: int | None) -> Floats:
+    """The main directions, half whitened: the strongest are mostly weather and kind of road."""
+    embedding, layers = np.split(centred, [width or centred.shape[1]], axis=1)
+    blocks = []
+    for values, spread, (count, weight) in (
+        (embedding, np.ones(embedding.shape[1], np.float32), EMBEDDING),
+        (layers, layers.std(axis=0), LAYERS),
+    ):
+        if values.size:
+            _, sizes, directions = randomized_svd(values / spread, count, n_iter=1, random_state=0)
+            block = directions.T / np.sqrt(sizes) / spread[:, None]
+            blocks.append(weight * block / np.sqrt(np.square(values @ block).sum(axis=1).mean()))
+    return np.asarray(block_diag(*blocks), np.float32)
 
 
 def _describe_cells(
@@ -93,7 +113,7 @@ def _describe_cells(
     values, vectors = np.linalg.eigh(
         (words @ words.T + nearness + (country == country[:, None]) / 2) / 2.5
     )
-    return centres, (vectors * np.sqrt(np.maximum(values, 0)))[:, -SHAPES:].T
+    return centres, (vectors * np.sqrt(np.maximum(values, 0)))[:, -SHAPES:].T.astype(np.float32)
 
 
 def _targets(photo: Labelled, centres: Floats, country: np.typing.NDArray[np.str_]) -> Floats:
@@ -114,12 +134,12 @@ def _train(*arrays: Floats) -> Floats:
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        belief = (offsets + features @ (weights @ shapes)).softmax(dim=1)
+        belief = (offsets + features @ weights @ shapes).softmax(dim=1)
         misses = -((targets * belief[:, None]).sum(dim=2) + 1e-12).log().mean(dim=1)
         total = importance @ misses + PULL * weights.square().sum()
         total.backward()  # type: ignore[no-untyped-call]
         return total.detach()
 
     optimiser.step(loss)  # type: ignore[no-untyped-call]
-    found: Floats = (weights @ shapes).detach().numpy()
+    found: Floats = weights.detach().numpy()
     return found
