@@ -139,6 +139,7 @@ def pin_of(shares, rest=0.0):
             0,
             "near ",
         ),
+        ({"Singapore Botanic Gardens": 0.45, "Novena": 0.3, "Sentosa": 0.25}, 0, "Singapore"),
         ({"Golden Gate Bridge": 0.4, "Los Angeles": 0.3, "Fresno": 0.3}, 0, "California"),
         ({"Summer Palace": 0.4, "Beihai Park": 0.2, "Nanjing": 0.4}, 0, "China"),
         ({"Hermitage Museum": 0.4, "Moscow": 0.3, "Kazan": 0.3}, 0, "Russia"),
@@ -146,7 +147,8 @@ def pin_of(shares, rest=0.0):
     ],
 )
 def test_a_pin_is_the_favourite_or_is_named_no_finer_than_its_radius(shares, rest, named):
-    assert pin_of(shares, rest).name.startswith(named)
+    name = pin_of(shares, rest).name
+    assert name.startswith(named) if named == "near " else name == named
 
 
 @given(weights)

@@ -113,7 +113,8 @@ class Belief:
         if self._has_favourite:
             return atlas.names[place], "sight" if is_sight else "town"
         if radius_km <= _TOWN_KM:
-            return self._town_around(place) if is_sight else atlas.names[place], "town"
+            is_first_town = not is_sight and place == self._places.numbers[self._likeliest_towns[0]]
+            return atlas.names[place] if is_first_town else self._town_around(radius_km), "town"
         name, region = atlas.region_of(place).name, atlas.region[place]
         if name and radius_km <= _LARGE_REGION_KM and self.by_region[region] >= _HALF:
             across_km = math.sqrt(atlas.area_km2[atlas.region == region].sum())
@@ -121,15 +122,15 @@ class Belief:
                 return name, "region"
         return atlas.country_of(place).name, "country"
 
-    def _town_around(self, sight: int) -> str:
-        """A large city claims a sight from a smaller town that is a little nearer."""
-        atlas, places = self.atlas, self._places
-        towns = places.numbers[places.in_country(int(atlas.country[sight]))]
-        km = km_between(atlas.points[towns], atlas.points[sight])
+    def _town_around(self, radius_km: int) -> str:
+        """The wider the radius, the sooner a large city counts before a suburb that is nearer."""
+        atlas, places, pin = self.atlas, self._places, self.pin_place
+        towns = places.numbers[places.in_country(int(atlas.country[pin]))]
+        km = km_between(atlas.points[towns], atlas.points[pin])
         is_near = (atlas.kind[towns] == Kind.TOWN) & (km <= _IN_TOWN_KM)
         if not is_near.any():
-            return f"near {atlas.names[sight]}"
-        town = towns[np.argmax(is_near * (atlas.population[towns] + 1) / (km + 2) ** 2)]
+            return "near " * bool(atlas.kind[pin] == Kind.SIGHT) + atlas.names[pin]
+        town = towns[np.argmax(is_near * (atlas.population[towns] + 1) / (km + radius_km / 2) ** 2)]
         city = atlas.parent[town]
         return atlas.names[int(city if city in towns else town)]
 
