@@ -1,5 +1,6 @@
 from .answers.answer import Answer as Answer
 from .answers.answer import Verification as Verification
+from .answers.answer import Writing as Writing
 from .arrays import Floats as Floats
 from .arrays import Mask as Mask
 from .atlas.borders import countries_at as countries_at
@@ -56,6 +57,7 @@ from .inference.prior import PriorContext as PriorContext
 from .locator import Locator as Locator
 from .observation import Observation as Observation
 from .photos.files import InMemory as InMemory
+from .photos.photo import Line as Line
 from .photos.photo import Photo as Photo
 from .photos.preprocessing import Preprocessing as Preprocessing
 from .progress import Listener as Listener
@@ -71,5 +73,6 @@ from .training.ablating import Ablation as Ablation
 from .training.ablating import ablate as ablate
 from .training.trainer import Training as Training
 from .training.trainer import train as train
+from .writing.scripts import readable_scripts as readable_scripts
 
 __version__: str

@@ -116,6 +116,12 @@ class EvidenceSpec(Spec):
     """Whether it counts without `--with`."""
     is_vital: bool = False
     """Whether its failure stops the run. Otherwise that costs only its own evidence."""
+    reads_writing: bool = False
+    """Whether it needs `Photo.writing`."""
+    is_occasional: bool = False
+    """For a source that is silent on most photos, so that a calibration holds without it too."""
+    details: Callable[[], str] | None = None
+    """What it can do on this computer, for `geoclue plugins`."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from geoclue.atlas.places import Atlas
 from geoclue.calibration import stored
 from geoclue.calibration.stored import Calibration
 from geoclue.encoding.devices import Device, require_device
-from geoclue.encoding.photos import Wanted, read_photos
 from geoclue.errors import Failure, PhotoError, UsageError
 from geoclue.evidence import guard
 from geoclue.evidence.contract import EvidenceContext, Source
@@ -26,6 +25,7 @@ from geoclue.photos.files import InMemory
 from geoclue.photos.finding import find_photos
 from geoclue.photos.photo import MOST_TOGETHER, Photo, together
 from geoclue.photos.views import Framing
+from geoclue.reading import Wanted, read_photos
 from geoclue.resources import PathLike, Resources
 from geoclue.threads import helpers, map_in_order, once
 
@@ -79,7 +79,9 @@ class Locator:
         """Read one photo, or a list of views of one spot. Raises `PhotoError` for a bad file."""
         files, is_together = _one_spot(photo)
         wanted = Wanted(
-            Framing.read(crop, thorough), (), lambda number: _PREVIEW_SIDE // (1 + bool(number))
+            Framing.read(crop, thorough),
+            preview_side=lambda number: _PREVIEW_SIDE // (1 + bool(number)),
+            tests_claims=True,
         )
         return _only(self.observe_spots(_spots(files, is_together), wanted, is_together))
 
@@ -118,7 +120,7 @@ class Locator:
         files that can be read, after a `Failure` for each that cannot.
         """
         previews = None if report is None else report.preview_sides(together)
-        wanted = Wanted(Framing.read(crop, thorough), (), previews)
+        wanted = Wanted(Framing.read(crop, thorough), (), previews, tests_claims=claim is not None)
         question = Question.read(self._priors, priors, exclude, claim, top)
         spots = _spots([photos] if isinstance(photos, str | os.PathLike) else photos, together)
         _ = self.resources.shown_books, self.calibration, self._chosen  # Mistakes show at once.
@@ -185,6 +187,9 @@ class Locator:
             pixel_readers=frozenset(
                 n for n, (spec, _) in self._chosen.items() if spec.picture_side
             ),
+            occasional=frozenset(
+                n for n, spec in registry.installed().evidence.specs.items() if spec.is_occasional
+            ),
             unopened=unopened,
         )
         _ = observer.weights
@@ -218,9 +223,9 @@ class Locator:
         own, files = self.resources, [file for spot in spots for file in spot]
         sides = [spec.picture_side for spec, _ in self._chosen.values() if spec.picture_side]
         embedders = [own.embedder, *(own.trained.embedders if own.trained else [])]
-        photos = read_photos(
-            embedders, files, self._cache, replace(wanted or Wanted(), picture_sides=sides)
-        )
+        reads = any(spec.reads_writing for spec, _ in self._chosen.values())
+        wanted = replace(wanted or Wanted(), picture_sides=sides, reads_writing=reads)
+        photos = read_photos(embedders, files, self._cache, wanted)
 
         def by_spot() -> Iterator[Photo | Failure]:
             for spot in spots:

@@ -12,7 +12,7 @@ import numpy as np
 from geoclue.answers import remarks
 from geoclue.answers.answer import Answer, Looked, MadeWith, UnderstoodPrior, Verification
 from geoclue.answers.explainer import Explainer
-from geoclue.answers.grounds import grounds_of
+from geoclue.answers.grounds import grounds_of, writing_that_counted
 from geoclue.arrays import Floats
 from geoclue.atlas.places import Atlas
 from geoclue.calibration.stored import Calibration
@@ -89,6 +89,8 @@ class Observer:
     books: Sequence[ClueBook] | None = ()
     counted: Mapping[str, ClueBook] = field(default_factory=dict)
     pixel_readers: frozenset[str] = frozenset()
+    occasional: frozenset[str] = frozenset()
+    """The sources that a calibration holds with or without."""
     unopened: Mapping[str, str] = field(default_factory=dict)
     """Why, for each source that failed before it read a photo."""
 
@@ -159,6 +161,12 @@ class Observer:
                 if shift := adjustment.shift(self.weights.so_far(tally, name)):
                     tally = tally.adjusted(name, shift)
         readings = MappingProxyType(read.readings)
+        if (photo := read.photo).unwritten is not None:
+            # Sources that read pixels saw the writing, so they have no say here.
+            bare = replace(photo, features=photo.unwritten, writing=(), unwritten=None)
+            [without] = self._observe([PartlyRead(bare)])
+            assert isinstance(without, Observation)
+            tally = replace(tally, writing=photo.writing, unwritten=without.tally)
         _ = tally.belief.by_country  # Every answer needs it, and this thread has time.
         return Observation(read.photo, readings, MappingProxyType(failures), scenes, tally, self)
 
@@ -206,9 +214,8 @@ class Observation:
     def is_calibrated(self) -> bool:
         """Whether just the sources that were fitted have spoken."""
         fitted, own = self.observer.calibration, self.observer.weights.fitted
-        is_whole = set(fitted.sources) == own - set(self.failures) and own >= set(
-            self.tally.evidence
-        )
+        differing = set(fitted.sources) ^ (own - set(self.failures))
+        is_whole = (differing | set(self.tally.evidence) - own) <= self.observer.occasional
         return bool(fitted.fitted_on) and is_whole and fitted.setup == self.observer.setup
 
     def reply(self, question: Question, report: Recorder | None = None) -> Answer:
@@ -219,7 +226,6 @@ class Observation:
         warnings = [
             doubt,
             remarks.on_overruled_photo(judged),
-            remarks.OVERLAY if photo.has_overlay and not tally.views.scene.is_blank else None,
             *(shift.warning for shift in tally.shifts.values()),
             *(
                 f"The source {n} failed, and was left out: {why}"
@@ -251,7 +257,9 @@ class Observation:
                 list(photo.left_out),
                 str(framing.crop) if framing.crop else None,
                 framing.thorough,
+                [box for boxes in photo.overlays[:1] for box in boxes],
             ),
+            text=writing_that_counted(judged),
             files=[file.name for file in photo.files] if photo.is_together else None,
         )
         if claim:

@@ -12,8 +12,8 @@ from geoclue import Encoder, ModelError, Preprocessing, registry
 from geoclue.arrays import unit
 from geoclue.encoding import compiler, devices, gpu, quantize
 from geoclue.encoding.cpu import CpuRunner
-from geoclue.encoding.photos import readable_views
 from geoclue.encoding.towers import load_tower
+from geoclue.reading import readable_views
 
 VIEW = np.random.default_rng(0).integers(256, size=(8, 8, 3), dtype=np.uint8)
 

@@ -21,9 +21,9 @@ from geoclue import registry
 from geoclue.arrays import unit
 from geoclue.encoding.devices import Embedder
 from geoclue.encoding.gpu import GpuRunner
-from geoclue.encoding.photos import read_photos, readable_views
 from geoclue.encoding.texts import embed_texts, logit_scale
 from geoclue.encoding.towers import load_tower
+from geoclue.reading import read_photos, readable_views
 from geoclue_encoders import hf, open_clip_models, resnet, siglip2
 
 TEXTS = ["Malmö, Sweden", "A Street View photo in Côte d'Ivoire.", "fields " * 100]

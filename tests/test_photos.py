@@ -12,10 +12,10 @@ from PIL import Image, ImageDraw, ImageOps
 
 from geoclue import InMemory, PhotoError, UsageError
 from geoclue.photos import colour, jpeg_xl, panoramas
-from geoclue.photos.crops import Crop, without_borders
+from geoclue.photos.crops import WHOLE_BOX, Crop, inside_borders, part
 from geoclue.photos.finding import find_photos
 from geoclue.photos.opening import open_photo
-from geoclue.photos.views import read_views
+from geoclue.photos.views import read_frames
 
 
 def shown(path, least_side=10_000):
@@ -25,7 +25,7 @@ def shown(path, least_side=10_000):
 
 def views_of(path, crop=None):
     with open_photo(path) as opened:
-        return read_views(opened, 336, crop and Crop.read(crop))
+        return read_frames(opened, 336, crop and Crop.read(crop))
 
 
 def difference(one, other):
@@ -144,7 +144,7 @@ def test_a_grey_margin_is_not_a_truncation(tmp_path, palace):
 def test_spheres_are_recognised_and_wide_photos_are_not(data, tmp_path, palace):
     for path in [*(data / "panoramas").glob("*.jpg"), *(data / "forms").glob("*pano*")]:
         found = views_of(path)
-        assert (found.kind, len(found.pictures)) == ("panorama", 4), path.name
+        assert (found.kind, len(found.views())) == ("panorama", 4), path.name
     for height, kind in ((320, "photo"), (160, "wide photo")):
         Image.open(palace).crop((0, 100, 640, 100 + height)).save(tmp_path / "wide.png")
         assert views_of(tmp_path / "wide.png").kind == kind
@@ -179,9 +179,9 @@ def write_video(path, pictures, seconds_each, key_every=12, **options):
 def test_a_video_gives_its_distinct_frames_and_no_more_than_eight(tmp_path, palace, flower, suffix):
     scenes, path = [Image.open(palace), Image.open(flower)], tmp_path / f"clip.{suffix}"
     write_video(path, [Image.new("RGB", (9, 9)), *scenes, scenes[0]], 10)
-    assert len(views_of(path).pictures) == 2
+    assert len(views_of(path).views()) == 2
     write_video(path, [scenes[0].rotate(angle) for angle in range(0, 360, 18)], 1)
-    assert len(views_of(path).pictures) == 8
+    assert len(views_of(path).views()) == 8
 
 
 @pytest.mark.parametrize("key_every", [12, 600])
@@ -191,7 +191,7 @@ def test_the_end_of_a_long_recording_is_seen(tmp_path, palace, live, key_every):
     write_video(path := tmp_path / "clip.mkv", [black] * 3 + [scene], 25, key_every, live=live)
     with av.open(str(path)) as video:
         assert (video.duration is None) == (live == "1")
-    [picture] = views_of(path).pictures
+    [picture] = views_of(path).views()
     assert difference(picture.resize((64, 48)), scene.resize((64, 48))) < 12
 
 
@@ -247,7 +247,7 @@ def test_a_video_whose_tags_are_not_utf8_is_read(tmp_path, palace):
     path.write_bytes(data.replace(b"Lavf", "Café".encode("latin-1")))
     with open_photo(path) as opened:
         assert opened.metadata().lat is None
-    assert len(views_of(path).pictures) == 1
+    assert len(views_of(path).views()) == 1
 
 
 @pytest.mark.parametrize("holds_jpeg", [False, True])
@@ -270,7 +270,7 @@ def test_a_crop_is_of_the_upright_full_size_picture(tmp_path, crop):
     stored.paste("red", (0, 1500, 2000, 3000))  # The top left, once it is turned.
     exif[0x0112] = 6
     stored.save(tmp_path / "turned.jpg", exif=exif)
-    [picture] = views_of(tmp_path / "turned.jpg", crop).pictures
+    [picture] = views_of(tmp_path / "turned.jpg", crop).views()
     assert min(picture.size) >= 336 and np.asarray(picture)[..., 0].mean() > 245
 
 
@@ -286,8 +286,8 @@ def test_borders_and_their_captions_go_and_a_plain_photo_stays(palace):
     photo = Image.open(palace).crop((0, 150, 640, 427))
     mounted = ImageOps.expand(photo, (30, 30, 30, 90), "black")
     ImageDraw.Draw(mounted).text((60, 340), "Greetings from Paris", "white", font_size=30)
-    assert without_borders(mounted).size == pytest.approx(photo.size, abs=4)
-    assert without_borders(Image.open(palace)).size == (640, 427)
+    assert part(mounted, inside_borders(mounted)).size == pytest.approx(photo.size, abs=4)
+    assert inside_borders(Image.open(palace)) == WHOLE_BOX
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "jxl", "mp4"])

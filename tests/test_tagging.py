@@ -10,7 +10,7 @@ from geoclue import Passage
 from geoclue.clues.importing import open_clues
 from geoclue.clues.mentions import find_mentions
 from geoclue.clues.tagging import Tagger
-from geoclue_priors.languages import SCRIPTS
+from geoclue_text.languages import SCRIPTS
 
 
 def tag(text, heading=None):

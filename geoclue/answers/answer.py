@@ -1,9 +1,10 @@
 """What geoclue says of a photo. The field names are those of the JSON output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from geoclue.clues.clue import ShownClue
+from geoclue.photos.crops import Box
 from geoclue.photos.metadata import Metadata
 
 Verdict = Literal["supported", "unlikely", "undecided"]
@@ -72,6 +73,19 @@ class Ground:
 
 
 @dataclass(frozen=True)
+class Writing:
+    """Words in the scene that counted."""
+
+    text: str
+    """Only the telling part of a line. Empty if no more than its script is known."""
+    box: Box
+    script: str
+    understood: str
+    frame: int = 0
+    """Which of a video's frames, or of the files judged together, it stands in."""
+
+
+@dataclass(frozen=True)
 class MadeWith:
     geoclue: str
     encoder: str
@@ -91,9 +105,11 @@ class Looked:
     """A photo, a wide photo, a panorama, a video, or several photos."""
     views: int
     left_out: list[str]
-    """Of "borders" and "overlay"."""
+    """Of "borders", "overlay" and "game"."""
     crop: str | None = None
     thorough: bool = False
+    overlays: list[Box] = field(default_factory=list)
+    """What was left out of the first frame or file."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +131,7 @@ class Answer:
     looked_at: Looked
     files: list[str] | None
     """Set when several files were judged together."""
+    text: list[Writing]
 
     def to_record(self) -> dict[str, Any]:
         record: dict[str, Any] = {"file": self.file, "error": None} | _plain(self)
@@ -135,6 +152,8 @@ class Finding:
     """The same against the neighbouring countries, or the rest of a region's or town's country."""
     alternative: str | None
     """The likeliest other place at this level; None if the priors leave no other."""
+    needs_writing: bool = False
+    """Whether only writing that may name the place supports it. The ratios are then without it."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +168,7 @@ class Verification(Answer):
 
 def _plain(value: Any) -> Any:
     """What `dataclasses.asdict` gives, in a fifth of its time."""
-    if isinstance(value, list):
-        return [item if type(item) is str else _plain(item) for item in value]
+    if isinstance(value, list | tuple):
+        return [item if type(item) in _SCALARS else _plain(item) for item in value]
     fields = (value if isinstance(value, dict) else vars(value)).items()
     return {name: item if type(item) in _SCALARS else _plain(item) for name, item in fields}

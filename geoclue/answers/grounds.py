@@ -5,13 +5,14 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from geoclue.answers.answer import Ground
+from geoclue.answers.answer import Ground, Writing
 from geoclue.arrays import Floats, Ints
 from geoclue.inference.candidates import everywhere
 from geoclue.inference.combining import Judgement, summed
 
 PRIOR = "prior"
 RULED_OUT = 20.0  # Stands for an endless shift, which JSON cannot hold.
+_LEAST_BELIEF = 0.05
 
 
 def grounds_of(judged: Judgement) -> list[Ground]:
@@ -48,6 +49,17 @@ def grounds_of(judged: Judgement) -> list[Ground]:
         Ground(name, codes[shift < 0], codes[shift >= 0], shift + 0.0, note)
         for (name, note, _), shift in zip(rows, (round(s, 2) for s in shifts), strict=True)
     ]
+
+
+def writing_that_counted(judged: Judgement) -> list[Writing]:
+    """Not what points where nothing else does: that was most likely misread, or means more."""
+    found: list[Writing] = []
+    for one in (one for own in judged.tally.evidence.values() for one in own):
+        if one.writing and one.weight > 0:
+            favoured = one.values > (one.values.max() + one.values.min()) / 2
+            favoured = favoured if one.by is None else favoured[one.by]
+            found += one.writing if judged.belief.probabilities @ favoured >= _LEAST_BELIEF else ()
+    return found
 
 
 def _priors(judged: Judgement, places: Ints) -> list[tuple[str, Floats]]:

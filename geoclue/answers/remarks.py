@@ -13,7 +13,6 @@ from geoclue.inference.combining import Judgement, Tally
 from geoclue.inference.knowledge import Knowledge
 from geoclue.photos.metadata import Metadata
 
-OVERLAY = "There may be writing over this picture, which can steer the answer; --crop removes it."
 NOT_CALIBRATED = (
     "The percentages and the radius are not calibrated for this encoder, model, places and sources "
     "of evidence; `geoclue calibrate` fits them, and --calibration uses the result."

@@ -67,7 +67,8 @@ def fit_weights(examples: list[Example], start: dict[str, float]) -> Floats:
     importance = torch.tensor([e.weight for e in examples], dtype=torch.float32)
     importance /= importance.sum()
     # Cosines vary by hundredths and log-counts by units; the optimiser needs them alike.
-    spread = features.flatten(0, 1).std(dim=0).clamp(min=1e-3)
+    spoke = torch.tensor([[name in e.features for name in start] for e in examples]).float()
+    spread = (features.flatten(0, 1).std(dim=0) / spoke.mean(dim=0).sqrt()).clamp(min=1e-3)
     features /= spread
     first = torch.tensor(list(start.values()), dtype=torch.float32) * spread
     shared = first.clone().requires_grad_()

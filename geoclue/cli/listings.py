@@ -28,6 +28,8 @@ def plugins() -> None:
         lines += ["", heading(f"{shelf.kind.capitalize()}s")]
         for name, spec in shelf.specs.items():
             lines.append(wrapped(spec.summary, f"  {name:<11} "))
+            if isinstance(spec, geoclue.EvidenceSpec) and spec.details:
+                lines.append(wrapped(spec.details(), " " * 14))
             lines.append(
                 wrapped("; ".join([*_facts(spec), f"from {shelf.plugins[name]}"]), " " * 14)
             )

@@ -25,9 +25,9 @@ from geoclue.errors import ModelError
 SCALES_FILE = "scales.npz"
 # From fastest to most exact; "mixed" keeps the MLP output layers in fp32.
 PRECISIONS = ("int8", "mixed", "fp32")
-# A sound int8 graph scores about 0.995 on average and 0.94 on its worst photo; a broken one 0.8.
-# One hard photo in the first run must not make every later run slower.
-LEAST_MEAN_COSINE, _ONE_HARD_PHOTO = 0.98, 0.04
+# A sound int8 graph scores 0.98 to 0.995 on average, and the large model 0.94 on one photo in a
+# hundred; a broken one 0.8. One hard photo in the first run must not make every later run slower.
+LEAST_MEAN_COSINE, _LEAST_ON_PHOTOS, _ONE_HARD_PHOTO = 0.98, 0.96, 0.06
 
 Inputs = Sequence[NDArray[Any]]
 
@@ -61,7 +61,7 @@ def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -
             # Generated inputs are the easier ones, and must not hide drift on the real ones.
             real, generated = np.split(cosines, [len(samples)])
             means = [float(part.mean()) for part in (generated, real) if part.size]
-            bars = LEAST_MEAN_COSINE, LEAST_MEAN_COSINE - _ONE_HARD_PHOTO / max(len(real), 1)
+            bars = LEAST_MEAN_COSINE, _LEAST_ON_PHOTOS - _ONE_HARD_PHOTO / max(len(real), 1)
             cosine = min(means)
             if all(mean >= bar for mean, bar in zip(means, bars, strict=False)):
                 advance(1)

@@ -43,6 +43,13 @@ def open_plain(path: Path) -> Session:
     return _open(path, options)
 
 
+def open_small(model: bytes) -> Session:
+    """For a network that takes milliseconds: one core a call, and no memory kept between calls."""
+    options = _options(1)
+    options.enable_cpu_mem_arena = False
+    return Session(model, options, providers=["CPUExecutionProvider"])
+
+
 def run_all(session: Session, one: NDArray[Any]) -> list[Floats]:
     """Every output of the graph for one input, each with its batch axis."""
     outputs: list[Floats] = session.run(None, {session.get_inputs()[0].name: one[None]})

@@ -12,7 +12,6 @@ from geoclue.atlas.geometry import km_between, to_points
 from geoclue.calibration.stored import Calibration
 from geoclue.datasets import trained_on
 from geoclue.datasets.dataset import Dataset, Labelled, by_spot
-from geoclue.encoding.photos import Wanted
 from geoclue.errors import DataError, Failure, UsageError
 from geoclue.evaluation import breakdown, hierarchical, metrics, simulated_users, trials
 from geoclue.evaluation.breakdown import Breakdown
@@ -22,6 +21,7 @@ from geoclue.inference.knowledge import Knowledge
 from geoclue.locator import Locator
 from geoclue.photos.photo import MOST_TOGETHER
 from geoclue.photos.views import Framing
+from geoclue.reading import Wanted
 
 Method = Literal["geoclue", "hierarchical"]
 Result = TypeVar("Result")
@@ -78,7 +78,8 @@ def evaluate(
         for spot, priors in zip(spots, typed, strict=True)
         for photo in spot
     }
-    by_file, wanted = {p.file: p for p in dataset.photos}, Wanted(Framing(thorough=thorough))
+    by_file = {photo.file: photo for photo in dataset.photos}
+    wanted = Wanted(Framing(thorough=thorough), tests_claims=simulate == "claims")
     read, failures, outcomes, claimed = list[Labelled](), list[Failure](), [], []
 
     def judged() -> Iterator[tuple[Labelled, Judgement]]:

@@ -47,10 +47,8 @@ def run_trials(
     for number, (photo, judged) in enumerate(results):
         odds = Odds(judged)
         for kind, named in _claims_about(photo, countries, dice):
-            claim = claim_of(named)
-            ratios = [odds.ratios(level) for level in claim.levels]
-            verdict = claims.verdicts_for(claim, ratios, calibration)[-1]
-            yield Trial(number, kind, ratios[-1], verdict)
+            tested = odds.test(claim_of(named), calibration)[-1]
+            yield Trial(number, kind, tested.ratios, tested.verdict)
 
 
 def summarise(trials: Sequence[Trial], photos: Sequence[Labelled]) -> dict[str, metrics.Figure]:

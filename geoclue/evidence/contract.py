@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from geoclue.answers.answer import Writing
 from geoclue.arrays import Floats, Ints
 from geoclue.atlas.places import Atlas
 from geoclue.calibration.stored import Calibration
@@ -24,6 +25,8 @@ class Evidence:
     """For a source with several kinds of evidence, each of which gets a weight of its own."""
     weight: float = 1.0
     """What the values are multiplied by, until a calibration has fitted that."""
+    writing: Sequence[Writing] = ()
+    """The words that it rests on. The answer shows them if they point where it leans."""
 
     def at(self, places: Ints) -> Floats:
         return self.values.take(places if self.by is None else self.by.take(places))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from geoclue.answers.answer import Writing
 from geoclue.arrays import read_only
 from geoclue.atlas.places import Atlas
 from geoclue.encoding.loading import first_line
@@ -81,4 +82,7 @@ class Checked(Source):
             fits = is_index and values.ndim > 0 and 0 <= by.min() <= by.max() < values.shape[-1]
         if not fits or values.ndim > 1 + bool(views):
             raise PluginError("it did not give one log-weight for each place")
-        return Evidence(read_only(values), by, str(item.note), str(item.column), float(item.weight))
+        if not all(isinstance(one, Writing) for one in item.writing):
+            raise PluginError("its writing is not a list of Writing")
+        named = str(item.note), str(item.column)
+        return Evidence(read_only(values), by, *named, float(item.weight), tuple(item.writing))

@@ -20,6 +20,7 @@ from geoclue.calibration.stored import Calibration
 from geoclue.errors import PriorError
 from geoclue.inference.combining import Judgement
 from geoclue.inference.knowledge import Knowledge
+from geoclue.inference.naming import may_name
 
 # Until they are fitted: a model's own logit scale is overconfident.
 UNFITTED_BOUNDS = (0.01, 100.0)
@@ -57,6 +58,12 @@ class Ratios(NamedTuple):
         return 2 / (1 / self.elsewhere + 1 / self.nearby)
 
 
+class Tested(NamedTuple):
+    verdict: Verdict
+    ratios: Ratios
+    needs_writing: bool = False
+
+
 class Claim:
     """From the widest level down to the one that was claimed."""
 
@@ -90,6 +97,22 @@ class Odds:
         fits = np.array([elsewhere, elsewhere if nearby is None else nearby])
         return Ratios(*np.clip(claimed / np.maximum(fits, 1e-30), 1e-6, 1e6).tolist())
 
+    def test(self, claim: Claim, calibration: Calibration) -> list["Tested"]:
+        """Each level. Writing is easily added, so what may name the place carries no verdict."""
+        found, tally = [self.ratios(level) for level in claim.levels], self._judged.tally
+        tested = list(map(Tested, verdicts_for(claim, found, calibration), found))
+        if tally.unwritten is None or all(one.verdict != "supported" for one in tested):
+            return tested
+        bare = Odds(Judgement(tally.unwritten, self._judged.knowledge)).test(claim, calibration)
+        held_back = [
+            Tested("undecided", other.ratios, True)
+            if one.verdict == "supported" != other.verdict
+            else one
+            for one, other in zip(tested, bare, strict=True)
+        ]
+        named = [level.named for level in claim.levels]
+        return held_back if held_back != tested and may_name(tally.writing, named) else tested
+
     def best_alternative(self, level: Level) -> int | None:
         """The likeliest place in the likeliest other country, region or town."""
         belief = self._judged.belief
@@ -111,16 +134,16 @@ class Odds:
 def judge(claim: Claim, judged: Judgement, calibration: Calibration) -> dict[str, Finding]:
     odds, atlas = Odds(judged), judged.belief.atlas
     findings: dict[str, Finding] = {}
-    found = [odds.ratios(level) for level in claim.levels]
-    verdicts = verdicts_for(claim, found, calibration)
-    for level, ratios, verdict in zip(claim.levels, found, verdicts, strict=True):
+    for level, tested in zip(claim.levels, odds.test(claim, calibration), strict=True):
         alternative = None
         if (place := odds.best_alternative(level)) is not None:
             finer = {"town": atlas.names[place], "region": atlas.region_of(place).name}
             parts = finer.get(level.kind), atlas.country_of(place).name
             alternative = ", ".join(filter(None, parts))
-        ratio, nearby = (float(f"{value:.2g}") for value in ratios)
-        findings[level.kind] = Finding(level.named.name, verdict, ratio, nearby, alternative)
+        ratio, nearby = (float(f"{value:.2g}") for value in tested.ratios)
+        findings[level.kind] = Finding(
+            level.named.name, tested.verdict, ratio, nearby, alternative, tested.needs_writing
+        )
     return findings
 
 

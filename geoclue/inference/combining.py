@@ -1,7 +1,7 @@
 """Adds up evidence, and then priors, into a belief. It is pure, and takes milliseconds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -15,6 +15,7 @@ from geoclue.evidence.scenes import Blend
 from geoclue.inference.belief import Belief
 from geoclue.inference.candidates import everywhere
 from geoclue.inference.knowledge import Knowledge
+from geoclue.photos.photo import Line
 
 # An image that shows no scene leaves only how much each place is photographed.
 _BLANK_WEIGHTS = {"popularity: photos": 0.9}
@@ -36,6 +37,9 @@ class Tally:
     evidence: Mapping[str, Sequence[Evidence]]
     """What each source added, as one row with the weight that it got, in the order of adding."""
     shifts: Mapping[str, Shift]
+    writing: Sequence[Line] = ()
+    unwritten: "Tally | None" = None
+    """For testing a claim: what the photo says with that writing painted out and unread."""
 
     @cached_property
     def total(self) -> Floats:
@@ -90,9 +94,7 @@ class Weights:
             for one in readings[name]:
                 if isinstance(one, Evidence):
                     weight = float(kinds @ self._by_scene(name, one))
-                    seen.append(
-                        Evidence(views.one_row(one.values), one.by, one.note, one.column, weight)
-                    )
+                    seen.append(replace(one, values=views.one_row(one.values), weight=weight))
                     evidence.setdefault(name, []).append(seen[-1])
         return Tally(
             self._atlas,

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from geoclue.arrays import Pixels
+from geoclue.arrays import Floats, Pixels
 from geoclue.errors import PhotoError, UsageError
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the width and the height."""
+WHOLE_BOX: Box = (0, 0, 1, 1)
 
 _EDGE = r"\s*(\d+(?:\.\d*)?|\.\d+)\s*(%|px)?\s*"
 _LEAST_PIXELS = 8
@@ -67,22 +68,34 @@ def part(image: Image.Image, box: Box) -> Image.Image:
     return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
-def without_borders(image: Image.Image) -> Image.Image:
-    """Cuts off bars, frames and mounts of one colour, with any caption that is written on them."""
+def within(outer: Box, inner: Box) -> Box:
+    """A box in a part of a picture, as a box in the whole."""
+    x, y, width, height = *outer[:2], outer[2] - outer[0], outer[3] - outer[1]
+    return x + width * inner[0], y + height * inner[1], x + width * inner[2], y + height * inner[3]
+
+
+def corners_of(box: Box) -> Floats:
+    left, top, right, bottom = box
+    return np.array([(left, top), (left, bottom), (right, bottom), (right, top)], float)
+
+
+def inside_borders(whole: Image.Image) -> Box:
+    """Without bars, frames and mounts of one colour, and any caption that is written on them."""
+    box = WHOLE_BOX
     for _ in range(2):  # Bars above and below must go before those at the sides show a sharp edge.
-        size = image.size
+        before = box
         for across in (False, True):
+            image = whole if box == WHOLE_BOX else part(whole, box)
             sampled = (image.width, _SAMPLES_A_LINE) if across else (_SAMPLES_A_LINE, image.height)
             lines = np.asarray(image.resize(sampled, Image.Resampling.NEAREST))
             lines = lines.swapaxes(0, 1) if across else lines
             start, end = _border(lines), len(lines) - _border(lines[::-1])
             if len(lines) > end - start >= max(len(lines) / 6, 32):
-                image = image.crop(
-                    (start, 0, end, image.height) if across else (0, start, image.width, end)
-                )
-        if image.size == size:
+                first, last = int(start) / len(lines), int(end) / len(lines)
+                box = within(box, (first, 0, last, 1) if across else (0, first, 1, last))
+        if box == before:
             break
-    return image
+    return box
 
 
 def _border(lines: Pixels) -> int:
@@ -102,3 +115,15 @@ def _border(lines: Pixels) -> int:
     border = apart[: edges[0] + 1]
     is_flat = np.median(border) <= 1 or len(border) <= 3  # The clearest sky has a gradient.
     return len(border) + 2 if is_flat and plain[: len(border)].mean() >= 0.7 else 0
+
+
+def written_borders(whole: Image.Image, inside: Box) -> list[Box]:
+    """Those of the borders around `inside` that carry something, as a post's frame does."""
+    left, top, right, bottom = inside
+    found = list[Box]()
+    for box in ((0, 0, 1, top), (0, bottom, 1, 1), (0, top, left, bottom), (right, top, 1, bottom)):
+        if min(box[2] - box[0], box[3] - box[1]) > 0.03:
+            grey = np.asarray(part(whole, box).convert("L"), np.int16)[4:-4, 4:-4]
+            if grey.size and (np.abs(grey - np.median(grey)) > 60).mean() > 0.002:
+                found.append(box)
+    return found

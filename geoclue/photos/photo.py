@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from PIL import Image
 
 from geoclue.arrays import Floats, read_only, unit
 from geoclue.errors import PluginError
+from geoclue.photos.crops import Box
 from geoclue.photos.metadata import Metadata
 from geoclue.photos.views import WHOLE, Framing
 
@@ -23,6 +25,22 @@ class File:
     """A JPEG of what was judged, with no metadata, for a report."""
 
 
+@dataclass(frozen=True)
+class Line:
+    """A line of writing that stands in the scene."""
+
+    text: str
+    """What could be read of it. A # stands for each digit, but for those of a dialling code."""
+    script: str | None
+    """As Unicode names its letters, in lower case; None if it cannot be told."""
+    box: Box
+    frame: int = 0
+    """Counts a video's frames, and the files that are judged together."""
+    guess: str = ""
+    """With the doubtful words, too."""
+    may_be_overlay: bool = False
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Photo:
     """One view, or several: a panorama's sides, a video's frames or files judged together."""
@@ -34,9 +52,13 @@ class Photo:
     """How many of a row's first numbers are the embedding, if not all."""
     kind: str = "photo"
     left_out: tuple[str, ...] = ()
-    """Of "borders" and "overlay"."""
-    has_overlay: bool = False
-    """One that no cut along an edge could remove."""
+    """Of "borders", "overlay" and "game"."""
+    overlays: tuple[tuple[Box, ...], ...] = ()
+    """What was left out of each frame, other than plain borders."""
+    writing: tuple[Line, ...] = ()
+    """Empty unless a source registers with `reads_writing`, or a claim is to be tested."""
+    unwritten: tuple[Floats, ...] | None = None
+    """For testing a claim: `features` with that writing painted out, if there is any."""
     metadata: Metadata = field(default_factory=Metadata)
     framing: Framing = WHOLE
     is_together: bool = False
@@ -67,13 +89,26 @@ def together(photos: Sequence[Photo]) -> Photo:
     """Several files as the views of one."""
     first = photos[0]
     tagged = (photo.metadata for photo in photos if photo.metadata.lat is not None)
+    starts = accumulate((len(photo.overlays) for photo in photos), initial=0)
+
+    def joined(features: list[tuple[Floats, ...]]) -> tuple[Floats, ...]:
+        return tuple(map(np.concatenate, zip(*features, strict=True)))
+
     return replace(
         first,
         files=tuple(file for photo in photos for file in photo.files),
-        features=tuple(map(np.concatenate, zip(*(p.features for p in photos), strict=True))),
+        features=joined([photo.features for photo in photos]),
         kind=first.kind if len(photos) == 1 else "photos",
         left_out=tuple(sorted({what for photo in photos for what in photo.left_out})),
-        has_overlay=any(photo.has_overlay for photo in photos),
+        overlays=tuple(boxes for photo in photos for boxes in photo.overlays),
+        writing=tuple(
+            replace(line, frame=start + line.frame)
+            for photo, start in zip(photos, starts, strict=False)
+            for line in photo.writing
+        ),
+        unwritten=joined([p.unwritten or p.features for p in photos])
+        if any(photo.unwritten for photo in photos)
+        else None,
         metadata=next(tagged, first.metadata),
         is_together=True,
         pixels={side: [view for p in photos for view in p.pixels[side]] for side in first.pixels},

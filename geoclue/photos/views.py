@@ -1,6 +1,8 @@
 """From an opened file to the pictures that are judged, and the squares that an encoder sees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -8,7 +10,7 @@ from PIL import Image
 
 from geoclue.arrays import Pixels
 from geoclue.photos import panoramas
-from geoclue.photos.crops import Box, Crop, part, without_borders
+from geoclue.photos.crops import WHOLE_BOX, Box, Crop, inside_borders, part
 from geoclue.photos.opening import Opened
 from geoclue.photos.preprocessing import Preprocessing
 from geoclue.photos.videos import MOST_FRAMES, Video
@@ -38,15 +40,32 @@ WHOLE = Framing()
 
 
 @dataclass(frozen=True)
-class Views:
-    """The distinct pictures in a file."""
+class Frames:
+    """The distinct pictures in a file, and how they are divided into views."""
 
+    whole: list[Image.Image]
+    boxes: list[Box]
+    """The part of each that is no plain border."""
     kind: PhotoKind
-    pictures: list[Image.Image]
-    had_borders: bool
+    goes_round: bool
+    views_each: int
+    least_side: int
+
+    @cached_property
+    def pictures(self) -> list[Image.Image]:
+        return list(map(part, self.whole, self.boxes))
+
+    def views(self, pictures: Sequence[Image.Image] = ()) -> list[Image.Image]:
+        """Of its own pictures, or of what is left of them."""
+        pictures, count = pictures or self.pictures, self.views_each
+        if self.goes_round:
+            return [view for one in pictures for view in panoramas.cut(one, self.least_side)]
+        if count == 1:
+            return list(pictures)
+        return [part(pictures[0], (n / count, 0, (n + 1) / count, 1)) for n in range(count)]
 
 
-def read_frames(opened: Opened, least_side: int, crop: Crop | None = None) -> list[Image.Image]:
+def shown(opened: Opened, least_side: int, crop: Crop | None = None) -> list[Image.Image]:
     """What a viewer shows, within the user's crop."""
     if crop is None:
         return opened.frames(least_side)
@@ -54,22 +73,20 @@ def read_frames(opened: Opened, least_side: int, crop: Crop | None = None) -> li
     return [crop.cut(frame, opened.reduction) for frame in frames]
 
 
-def read_views(opened: Opened, least_side: int, crop: Crop | None = None) -> Views:
+def read_frames(opened: Opened, least_side: int, crop: Crop | None = None) -> Frames:
     may_go_round = max(opened.size) >= panoramas.LEAST_ASPECT * min(opened.size)
-    frames = read_frames(opened, least_side * (2 if may_go_round else 1), crop)
+    whole = shown(opened, least_side * (2 if may_go_round else 1), crop)
     is_video = isinstance(opened, Video)
-    if may_go_round and panoramas.is_all_round(frames[0]):
-        chosen = frames[:: -(-len(frames) * 4 // MOST_FRAMES)]
-        pictures = [view for frame in chosen for view in panoramas.cut(frame, least_side)]
-        return Views("video" if is_video else "panorama", pictures, False)
-    pictures = [without_borders(frame) for frame in frames]
-    had_borders = any(p.size != f.size for p, f in zip(pictures, frames, strict=True))
-    aspect = pictures[0].width / pictures[0].height
+    if may_go_round and panoramas.is_all_round(whole[0]):
+        chosen = whole[:: -(-len(whole) * 4 // MOST_FRAMES)]
+        kind: PhotoKind = "video" if is_video else "panorama"
+        return Frames(chosen, [WHOLE_BOX] * len(chosen), kind, True, 4, least_side)
+    boxes = [inside_borders(frame) for frame in whole]
+    (left, top, right, bottom), (width, height) = boxes[0], whole[0].size
+    aspect = (right - left) * width / ((bottom - top) * height)
     if is_video or aspect <= _WIDEST:
-        return Views("video" if is_video else "photo", pictures, had_borders)
-    count = min(round(aspect / 1.33), 6)
-    parts = [part(pictures[0], (n / count, 0, (n + 1) / count, 1)) for n in range(count)]
-    return Views("wide photo", parts, had_borders)
+        return Frames(whole, boxes, "video" if is_video else "photo", False, 1, least_side)
+    return Frames(whole, boxes, "wide photo", False, min(round(aspect / 1.33), 6), least_side)
 
 
 def closer_looks(picture: Image.Image) -> list[Image.Image]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from geoclue.answers.answer import Answer
 from geoclue.errors import Failure
+from geoclue.reports import words
 from geoclue.reports.layout import plain
 
 COLUMNS = (
@@ -14,6 +15,7 @@ COLUMNS = (
     "lon", "radius_km", "other_countries", "calibrated", "informative", "warnings", "clues",
     "priors", "metadata_lat", "metadata_lon", "metadata_taken", "metadata_remark", "claim",
     "verdict", "files", "encoder", "model", "calibration", "places", "crop", "thorough", "evidence",
+    "text", "left_out",
 )  # fmt: skip
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
@@ -50,6 +52,8 @@ def row_of(result: Answer | Failure) -> dict[str, Any]:
         "crop": result.looked_at.crop,
         "thorough": result.looked_at.thorough,
         "evidence": " | ".join(f"{g.source} {g.shift:+g} {g.favours}" for g in result.evidence),
+        "text": " | ".join(map(words.writing, result.text)),
+        "left_out": " | ".join(result.looked_at.left_out),
     }
 
 

@@ -43,6 +43,9 @@ def describe(answer: Answer) -> str:
         width = max(len(words.odds(ground)) for ground in answer.evidence) + 2
         for ground in answer.evidence:
             lines.append(wrapped(words.ground(ground), _MARGIN + words.odds(ground).ljust(width)))
+    lines += [""] * bool(answer.text)
+    for number, one in enumerate(answer.text):
+        lines.append(wrapped(words.writing(one), _label("" if number else "Signs") + "- "))
     lines += [*_clues(answer.clues), "", wrapped(words.setup(answer), _label("Made with"))]
     return "\n".join(lines) + "\n"
 

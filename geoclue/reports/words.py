@@ -2,7 +2,7 @@
 
 import math
 
-from geoclue.answers.answer import Answer, Finding, Ground, Pin, UnderstoodPrior
+from geoclue.answers.answer import Answer, Finding, Ground, Pin, UnderstoodPrior, Writing
 from geoclue.answers.grounds import PRIOR, RULED_OUT
 from geoclue.atlas.places import load_atlas
 from geoclue.calibration.stored import BUILT_IN
@@ -10,7 +10,15 @@ from geoclue.photos.metadata import Metadata
 from geoclue.storage import without_folders
 
 NO_PROOF = "This is a model's reading of the picture, not proof either way."
-_LEFT_OUT = {"borders": "plain borders", "overlay": "an edge with writing on it"}
+_NEEDS_WRITING = (
+    "It would be supported only by writing that may name the place, and writing is easily added. "
+    "Without the writing, the"
+)
+_LEFT_OUT = {
+    "borders": "plain borders",
+    "overlay": "the writing that was laid over the picture",
+    "game": "the game's map and panels",
+}
 
 
 def pin_name(answer: Answer) -> str:
@@ -45,8 +53,10 @@ def looked_at(answer: Answer) -> str | None:
         parts.append(f"only the crop {looked.crop}")
     if looked.thorough:
         parts.append("with three closer looks")
-    if looked.left_out:
-        parts.append(f"without {' and '.join(_LEFT_OUT[what] for what in looked.left_out)}")
+    # A game's panels and a post's frame are overlays too, and need no second mention.
+    left_out = [what for what in _LEFT_OUT if what in looked.left_out]
+    if left_out:
+        parts.append(f"without {_LEFT_OUT[left_out[-1]]}")
     return ", ".join(parts) or None
 
 
@@ -98,6 +108,10 @@ def ground(one: Ground) -> str:
     )
 
 
+def writing(one: Writing) -> str:
+    return f"“{one.text}”: {one.understood}" if one.text else one.understood
+
+
 def grounds(level: str, finding: Finding) -> str:
     if finding.alternative is None:
         return "The priors leave no alternative to test it against."
@@ -105,7 +119,8 @@ def grounds(level: str, finding: Finding) -> str:
     if level != "area":
         nearby = "its neighbours" if level == "country" else "the rest of the country"
         fits += f", and {_times(finding.nearby_ratio)} {nearby}"
-    return f"The picture fits it {fits}. Best alternative: {finding.alternative}."
+    start = _NEEDS_WRITING if finding.needs_writing else "The"
+    return f"{start} picture fits it {fits}. Best alternative: {finding.alternative}."
 
 
 def _times(ratio: float) -> str:

@@ -16,13 +16,13 @@ from geoclue.arrays import Floats, Pixels
 from geoclue.datasets.dataset import Labelled
 from geoclue.encoding.devices import Embedder
 from geoclue.encoding.encoder import Encoder
-from geoclue.encoding.photos import read_photos
 from geoclue.errors import DataError, Failure, PhotoError
 from geoclue.models.stored import aligned
 from geoclue.photos.crops import part
 from geoclue.photos.opening import open_photo
 from geoclue.photos.preprocessing import Preprocessing
-from geoclue.photos.views import read_views, to_square
+from geoclue.photos.views import read_frames, to_square
+from geoclue.reading import read_photos
 from geoclue.threads import map_in_order
 from geoclue.training.processes import Processes
 
@@ -126,7 +126,7 @@ def labelled(examples: Examples, countries: list[str]) -> Examples:
 
 def _pictures(path: str, preprocessing: Preprocessing) -> list[Image.Image]:
     with open_photo(path) as opened:
-        return read_views(opened, preprocessing.least_side).pictures
+        return read_frames(opened, preprocessing.least_side).views()
 
 
 def _augmented(picture: Image.Image, dice: random.Random) -> Image.Image:

@@ -6,8 +6,8 @@ import re
 import numpy as np
 
 from geoclue import Atlas, Floats, Prior, PriorContext, PriorError, fold
-from geoclue_priors import languages
 from geoclue_priors.weighing import by_country, softly
+from geoclue_text import languages
 
 DOUBT = 0.03
 _SCRIPT_WORDS = {
@@ -24,7 +24,9 @@ _UNITS = {
     "km/h": {"km", "kmh", "kph", "kilometre", "kilometres", "kilometer", "kilometers", "metric"},
 }
 _NEGATION = re.compile(r"\b(?:no|not|never|without|doesnt|dont|isnt)\b")
-_LANGUAGES = {name: language for language in languages.LANGUAGES for name in language.names}
+_LANGUAGES = {
+    name: language for language in languages.LANGUAGES.values() for name in language.listed("names")
+}
 
 
 def read(value: str, context: PriorContext) -> Prior:

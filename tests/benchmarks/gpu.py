@@ -21,8 +21,8 @@ from geoclue import Encoder, Locator, Preprocessing, TextSide, read_dataset, tra
 from geoclue.arrays import unit
 from geoclue.encoding import probes
 from geoclue.encoding.devices import Embedder, choose_device
-from geoclue.encoding.photos import read_photos, readable_views
 from geoclue.encoding.towers import load_tower
+from geoclue.reading import read_photos, readable_views
 from geoclue.reports.formats import to_json
 from geoclue.threads import allowed_cores
 from geoclue_encoders import hf, siglip2

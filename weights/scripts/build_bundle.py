@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from bundle_parts import overlays, places, streets
+from bundle_parts import places, streets
 
 import geoclue
 from geoclue import registry, storage
@@ -17,10 +17,10 @@ from geoclue.calibration.fitting import Examples
 from geoclue.clues import books
 from geoclue.encoding import compiler
 from geoclue.encoding.devices import Embedder
-from geoclue.encoding.photos import readable_views
 from geoclue.encoding.towers import load_tower
+from geoclue.reading import readable_views
 
-STEPS = ("scales", "overlays", "places", "guide", "calibration")
+STEPS = ("scales", "places", "guide", "calibration")
 SAMPLED = ("im2gps3k", "heritage", "street-world", "street-towns")
 
 
@@ -59,14 +59,11 @@ def refit(locator: geoclue.Locator, data: Path) -> tuple[geoclue.Calibration, st
     return examples.fit_doubt(replace(weighted.observer, sources=sources)), head
 
 
-def main(name: str, data: Path, sources: Path, steps: list[str], fonts: Path) -> None:
+def main(name: str, data: Path, sources: Path, steps: list[str]) -> None:
     embedder = Embedder(encoder := registry.load_encoder(name), "auto")
     assert encoder.shipped is not None, f"{name} names no folder to ship"
     if "scales" in steps:
         measure_scales(encoder, sample(data, (24, 12, 10, 10)))
-    if "overlays" in steps:
-        files = sample(data, (400, 150, 200, 150))
-        overlays.fit(embedder, files, sorted(fonts.rglob("*.ttf")))
     if "places" in steps:
         places.write(embedder, sources)
     if "guide" in steps:
@@ -84,12 +81,5 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder of labelled photos")
     parser.add_argument("sources", type=Path, help="the folder that fetch_sources.sh filled")
     parser.add_argument("--from", dest="start", choices=STEPS, default=STEPS[0])
-    parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
     given = parser.parse_args()
-    main(
-        given.encoder,
-        given.data,
-        given.sources,
-        list(STEPS[STEPS.index(given.start) :]),
-        given.fonts,
-    )
+    main(given.encoder, given.data, given.sources, list(STEPS[STEPS.index(given.start) :]))

@@ -100,3 +100,12 @@ def km(chords: Floats) -> Floats:
     """A k-d tree's straight distances between unit vectors, along the surface."""
     distances: Floats = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / 2, 1))
     return distances
+
+
+def sight_names(country: str, name: str) -> list[str]:
+    return _sight_names().get(f"{country} {name}", [])
+
+
+@cache
+def _sight_names() -> dict[str, list[str]]:
+    return tomllib.loads((OWN_SOURCES / "sight_names.toml").read_text("utf-8"))

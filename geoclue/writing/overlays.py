@@ -1,0 +1,127 @@
+"""Tells what was laid over a picture from what stands in the scene, and paints it out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from geoclue.arrays import Floats, Mask
+from geoclue.photos.crops import WHOLE_BOX, Box, corners_of, part
+from geoclue.photos.erasing import erased
+from geoclue.writing import detection, games, looks, networks
+from geoclue.writing.detection import Detection
+from geoclue.writing.shapes import Strip
+
+VERSION = 1  # Raise it when the same picture would have other parts left out.
+# In log-odds of being an overlay. Between the two a line counts as part of the scene, but cannot
+# carry a verdict.
+_OVERLAY, DOUBTFUL = 0.5, -1.5
+# As a share of the picture's height: an encoder cannot read what is smaller.
+_LEGIBLE = 0.022
+_PLATE_EDGE = 10  # In levels.
+_LEVEL = 0.03  # In radians.
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The writing in one picture. Strips are in the pixels of `found`."""
+
+    found: Detection
+    scene: list[tuple[Strip, float]]
+    """Each with its log-odds of being an overlay after all."""
+    covered: list[Floats]
+    """The corners of what is left out, as shares of the picture."""
+    kept: Box
+    is_game: bool
+
+    @property
+    def boxes(self) -> list[Box]:
+        clipped = [np.clip(corners, 0, 1) for corners in self.covered]
+        return [(*one.min(axis=0).tolist(), *one.max(axis=0).tolist()) for one in clipped]
+
+    def cleared(self, picture: Image.Image) -> Image.Image:
+        picture = erased(picture, self.covered) if self.covered else picture
+        return picture if self.kept == WHOLE_BOX else part(picture, self.kept)
+
+    def covers(self, x: float, y: float) -> bool:
+        return any(
+            left <= x <= right and top <= y <= bottom for left, top, right, bottom in self.boxes
+        )
+
+
+def survey(picture: Image.Image, views: int = 1) -> Survey:
+    found = detection.detect(picture, detection.PIXELS * max(1, views / 2))
+    size, odds = found.picture.size, odds_of(found)
+    game = games.parts_of_game(picture) if views <= 2 else []
+    laid = [line for line, own in zip(found.lines, odds, strict=True) if own > _OVERLAY]
+    patches = [_with_plate(line, found.picture) for line in laid if _is_legible(line, size)]
+    scene = []
+    for line, own in zip(found.lines, odds.tolist(), strict=True):
+        x, y = line.x / size[0], line.y / size[1]
+        is_covered = any(patch.holds(line.x, line.y) for patch in patches)
+        if is_covered and own <= _OVERLAY:  # The rest of a caption, or its neighbour on a banner.
+            patches.append(_padded(line))
+        elif own <= _OVERLAY and not any(b[0] <= x <= b[2] and b[1] <= y <= b[3] for b in game):
+            scene.append((line, own))
+    covered = [patch.corners / size for patch in patches] + [corners_of(box) for box in game]
+    return Survey(
+        found, scene, covered, _kept([one.box(size) for one in patches] + game), bool(game)
+    )
+
+
+def odds_of(found: Detection) -> Floats:
+    """Lines of one size that stand together, as on a plaque, are judged partly as one."""
+    if not found.lines:
+        return np.zeros(0)
+    own = networks.scores("overlays", looks.features(found, found.lines))[:, 0]
+    x, y, length, height, angle = np.array([list(vars(line).values()) for line in found.lines]).T
+
+    def apart(values: Floats) -> Floats:
+        return np.abs(values - values[:, None])
+
+    taller = np.maximum(height, height[:, None])
+    alike: Mask = (apart(height) < 0.35 * taller) & (apart(angle) < 0.1) & (apart(y) < 2.5 * taller)
+    alike &= apart(x) < (length + length[:, None]) / 2 + taller
+    weights = alike * np.sqrt(length)
+    odds: Floats = (own + weights @ own / weights.sum(axis=1)) / 2
+    return odds
+
+
+def _is_legible(line: Strip, size: tuple[int, int]) -> bool:
+    return line.height >= _LEGIBLE * size[1]
+
+
+def _padded(line: Strip) -> Strip:
+    """The detector often misses a first or last letter, and the tails of others."""
+    return line.grown(0.6 * line.height, 0.15 * line.height, 0.6 * line.height, 0.15 * line.height)
+
+
+def _with_plate(line: Strip, picture: Image.Image) -> Strip:
+    """With the box or banner that it stands on, which shows as a straight edge above or below."""
+    if abs(line.angle) < _LEVEL:  # Tall and low letters tilt the strip, but not the banner.
+        line = replace(line, angle=0, height=line.height + line.length * abs(line.angle) / 2)
+    reach, side = round(1.2 * line.height), picture.width
+    wide = line.grown(side, reach, side, reach)
+    pixels = np.asarray(wide.cut(picture, (round(wide.length), round(wide.height))), np.int16)
+    steps = np.abs(pixels[2:] - pixels[:-2]).max(axis=2) > _PLATE_EDGE
+    straight = steps[:, side:-side].mean(axis=1) > 0.8
+    inner = reach + round(0.1 * line.height)
+    margins, ends = [0.15 * line.height] * 2, [0.6 * line.height] * 2
+    for number, (rows, edges) in enumerate([(straight, steps), (straight[::-1], steps[::-1])]):
+        # Foliage has steps in every row; an edge has calm rows between it and the writing.
+        starts = np.flatnonzero(rows[: inner - 2] & ~rows[1 : inner - 1] & ~rows[2:inner])
+        if len(starts):
+            margins[number] = max(margins[number], reach - starts[-1] + 3)
+            along = edges[max(starts[-1] - 1, 0) : starts[-1] + 1].any(axis=0)
+            calm = ~edges[starts[-1] + 2]
+            for end, beyond in enumerate([(along & calm)[:side][::-1], (along & calm)[-side:]]):
+                ends[end] = max(ends[end], float(np.argmax(np.cumsum(beyond - 0.6))) + 4)
+    return line.grown(ends[0], float(margins[0]), ends[1], float(margins[1]))
+
+
+def _kept(boxes: list[Box]) -> Box:
+    """A band across the top or the bottom is cut off, which leaves no smear."""
+    bands = [box for box in boxes if box[2] - box[0] > 0.92]
+    top = max((box[3] for box in bands if box[1] < 0.04 and box[3] < 0.3), default=0)
+    bottom = min((box[1] for box in bands if box[3] > 0.96 and box[1] > 0.7), default=1)
+    return 0, top, 1, bottom

@@ -1,0 +1,1 @@
+"""Makes the examples that the heads for writing learn from."""
