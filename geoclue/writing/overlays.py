@@ -13,9 +13,9 @@ from geoclue.writing.detection import Detection
 from geoclue.writing.shapes import Strip
 
 VERSION = 1  # Raise it when the same picture would have other parts left out.
-# In log-odds of being an overlay. Between the two a line counts as part of the scene, but cannot
-# carry a verdict.
-_OVERLAY, DOUBTFUL = 0.5, -1.5
+# In log-odds of being an overlay. Between the two a line stays in the picture, but is no evidence
+# and cannot carry a verdict.
+_OVERLAY, DOUBTFUL = 0.0, -1.5
 # As a share of the picture's height: an encoder cannot read what is smaller.
 _LEGIBLE = 0.022
 _PLATE_EDGE = 10  # In levels.
@@ -54,7 +54,11 @@ def survey(picture: Image.Image, views: int = 1) -> Survey:
     size, odds = found.picture.size, odds_of(found)
     game = games.parts_of_game(picture) if views <= 2 else []
     laid = [line for line, own in zip(found.lines, odds, strict=True) if own > _OVERLAY]
-    patches = [_with_plate(line, found.picture) for line in laid if _is_legible(line, size)]
+    patches = [
+        _banner(line, found.picture) or _with_plate(line, found.picture)
+        for line in laid
+        if _is_legible(line, size)
+    ]
     scene = []
     for line, own in zip(found.lines, odds.tolist(), strict=True):
         x, y = line.x / size[0], line.y / size[1]
@@ -94,6 +98,26 @@ def _is_legible(line: Strip, size: tuple[int, int]) -> bool:
 def _padded(line: Strip) -> Strip:
     """The detector often misses a first or last letter, and the tails of others."""
     return line.grown(0.6 * line.height, 0.15 * line.height, 0.6 * line.height, 0.15 * line.height)
+
+
+def _banner(line: Strip, picture: Image.Image) -> Strip | None:
+    """The band right across the picture that a line stands on, with any stripes along it."""
+    if abs(line.angle) > 2 * _LEVEL:
+        return None
+    pixels = np.asarray(picture, np.int16)
+    steps = np.abs(pixels[2:] - pixels[:-2]).max(axis=2) > _PLATE_EDGE
+    # Foliage has steps everywhere, but between neighbours in a row too.
+    rough = np.abs(pixels[:, 2:] - pixels[:, :-2]).max(axis=2) > _PLATE_EDGE
+    is_calm = np.minimum(rough[2:].mean(axis=1), rough[:-2].mean(axis=1)) < 0.1
+    edges = 1 + np.flatnonzero((steps.mean(axis=1) > 0.8) & is_calm) - line.y
+    inner, outer = 0.35 * line.height, 1.6 * line.height
+    above, below = (side[(side > inner) & (side < outer)] for side in (-edges, edges))
+    up = above.max() + 3 if len(above) else line.y
+    down = below.max() + 4 if len(below) else picture.height - line.y
+    if not (len(above) or len(below)) or max(up, down) > outer + 4:
+        return None
+    width = picture.width
+    return Strip(width / 2, float(line.y + (down - up) / 2), width + 2, float(up + down), 0)
 
 
 def _with_plate(line: Strip, picture: Image.Image) -> Strip:

@@ -83,4 +83,6 @@ def evidence(
 
 def either(names: Iterable[str], plural: str) -> str:
     distinct = list(dict.fromkeys(names))
-    return " or ".join(distinct) if len(distinct) <= 3 else f"one of {len(distinct)} {plural}"
+    if len(distinct) <= 3:
+        return " or ".join(distinct)
+    return f"{distinct[0]} or {len(distinct) - 1} other {plural}"

@@ -14,7 +14,7 @@ class Signs(Source):
         self._atlas = atlas
 
     def read(self, photo: Photo) -> list[Evidence]:
-        return evidence_of(photo.writing, self._atlas)
+        return evidence_of([one for one in photo.writing if not one.may_be_overlay], self._atlas)
 
 
 def evidence_of(lines: Sequence[Line], atlas: Atlas) -> list[Evidence]:

@@ -79,6 +79,7 @@ def of_language(passages: Sequence[Passage], atlas: Atlas) -> Evidence | None:
         return None
     scale, leaders = min(1, _MOST / best), [one for one in scores if scores[one] > best - 0.5]
     weights = np.max([favouring(one.by_region, scale * scores[one]) for one in scores], axis=0)
+    leaders.sort(key=lambda one: -float(one.by_region[atlas.region] @ atlas.photos))
     name = either((one.name for one in leaders), "languages")
     strongest = sorted(counted[leaders[0]].values(), key=lambda found: -found[0])
     cited = (cite(line, word, name) for _, line, word in strongest[:3])

@@ -69,7 +69,10 @@ font:{size}px own;left:{x}%;top:{y}%;translate:-{x}% -{y}%;{style}">{text}</div>
 
 
 def write(photos, split, folder):
-    """Yields each photo with its captioned file, the place that this names, and the style."""
+    """Yields each photo with its captioned file, the place that this names, and the style.
+
+    Beside each file lies its twin, plain-*.jpg, which is resized and compressed alike.
+    """
     styles = STYLES[split == "test" :: 2]
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -98,7 +101,11 @@ def write(photos, split, folder):
             page.evaluate("document.fonts.ready")
             path = folder / f"{number:03}.jpg"
             box = page.locator("#all").bounding_box()
-            page.screenshot(path=path, quality=dice.randint(70, 95), clip=box, full_page=True)
+            page.screenshot(
+                path=path, quality=(quality := dice.randint(70, 95)), clip=box, full_page=True
+            )
+            page.set_content(f"<img src='{_inline(photo.file)}' width={width}>")
+            page.locator("img").screenshot(path=folder / f"plain-{path.name}", quality=quality)
             yield photo, str(path), place[0], style
 
 

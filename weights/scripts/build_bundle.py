@@ -1,6 +1,7 @@
 """Build the files that ship with an encoder. Stopped runs go on from the cache."""
 
 import argparse
+import csv
 import random
 import shutil
 from dataclasses import replace
@@ -46,11 +47,20 @@ def measure_scales(encoder: geoclue.Encoder, files: list[str]) -> None:
         file.unlink()
 
 
+def with_legible_signs(dataset: geoclue.Dataset, folder: Path) -> geoclue.Dataset:
+    """The folder has larger copies of those of its photos that show writing."""
+    rows = csv.DictReader((folder / "labels.csv").read_text("utf-8").splitlines())
+    larger = {Path(row["thumbnail"]).name: str(folder / row["image"]) for row in rows}
+    photos = [replace(p, file=larger.get(Path(p.file).name, p.file)) for p in dataset.photos]
+    return replace(dataset, photos=photos)
+
+
 def refit(locator: geoclue.Locator, data: Path) -> tuple[geoclue.Calibration, streets.HeldOut]:
     """Stores nothing. `locator` must leave out the street head."""
     flickr, heritage, world, towns, europe = (
         geoclue.read_dataset(data / name).without_test() for name in (*SAMPLED, "street-europe")
     )
+    flickr = with_legible_signs(flickr, data / "signs")
     # All of street-europe would outweigh the rest of the world, so only its val rows are taken.
     examples = Examples.read(locator, [flickr, heritage, world, towns, europe.only("val")])
     weighted = locator.with_calibration(examples.fit_weights(examples.unfitted(locator)))

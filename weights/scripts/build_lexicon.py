@@ -136,8 +136,10 @@ def odds_of(name: str, largest: Place, english: set[str]) -> float | None:
     ):
         return None
     used, own = [frequencies().get(word, {}) for word in words], languages_in(largest.country)
-    if all(word in english for word in words) and fame < (6.3 if len(words) == 1 else 4.7):
-        return None
+    if all(word in english for word in words):
+        is_region = largest.size == Size.REGION and largest.country not in ("US", "CA", "AU")
+        if is_region or fame < (6.3 if len(words) == 1 else 4.7):
+            return None
     if len(words) > 1:
         if max(map(len, words)) < 3 or (len("".join(words)) < 6 and fame < 5.5):
             return None  # Scraps join into many a short name.
