@@ -93,9 +93,12 @@ class Locator:
         return _only(self.predict_many(files, together=is_together, **options))
 
     def verify(
-        self, photo: PathLike | Sequence[PathLike], claim: str, **options: Unpack[PredictOptions]
+        self,
+        photo: PathLike | Sequence[PathLike],
+        claim: str | Sequence[str],
+        **options: Unpack[PredictOptions],
     ) -> Verification:
-        """Test the claim that a photo was taken in a country, region or town."""
+        """Test the claim that a photo was taken at a place, or several claims side by side."""
         files, is_together = _one_spot(photo)
         result = _only(self.predict_many(files, claim=claim, together=is_together, **options))
         assert isinstance(result, Verification)
@@ -107,7 +110,7 @@ class Locator:
         *,
         priors: Sequence[str] = (),
         exclude: Sequence[str] = (),
-        claim: str | None = None,
+        claim: str | Sequence[str] | None = None,
         top: int = 5,
         together: bool = False,
         crop: str | None = None,

@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from geoclue.answers import remarks
-from geoclue.answers.answer import Answer, Looked, MadeWith, UnderstoodPrior, Verification
+from geoclue.answers import reasons, remarks
+from geoclue.answers.answer import Answer, Looked, MadeWith, Stray, UnderstoodPrior, Verification
 from geoclue.answers.explainer import Explainer
 from geoclue.answers.grounds import grounds_of, writing_that_counted
 from geoclue.arrays import Floats
@@ -22,14 +22,17 @@ from geoclue.errors import Failure, UsageError
 from geoclue.evidence import guard
 from geoclue.evidence.contract import Adjustment, Source
 from geoclue.evidence.scenes import Blend, Scene, read_scenes
-from geoclue.inference import claims
 from geoclue.inference.claims import Claim
 from geoclue.inference.combining import Judgement, Readings, Tally, Weights
-from geoclue.inference.knowledge import Knowledge
+from geoclue.inference.knowledge import Knowledge, several
 from geoclue.inference.prior import PriorContext
+from geoclue.inference.strays import strays_among
+from geoclue.inference.verdicts import Judge
 from geoclue.photos.metadata import Metadata
-from geoclue.photos.photo import Photo
+from geoclue.photos.photo import Photo, together
 from geoclue.threads import ahead, in_timely_batches, one_blas_thread
+
+_MOST_CLAIMS = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Question:
     """What is asked of a photo. Reading it raises any `UsageError` before a photo is touched."""
 
     knowledge: Knowledge
-    claim: Claim | None
+    claims: Sequence[Claim]
     top: int
 
     @classmethod
@@ -46,13 +49,16 @@ class Question:
         context: PriorContext,
         priors: Sequence[str] = (),
         exclude: Sequence[str] = (),
-        claim: str | None = None,
+        claim: str | Sequence[str] | None = None,
         top: int = 5,
     ) -> "Question":
         if top < 1:
             raise UsageError("top must be at least 1.")
         knowledge = Knowledge.read(context, priors, exclude)
-        return cls(knowledge, None if claim is None else Claim.read(claim, knowledge), top)
+        texts = list(dict.fromkeys(() if claim is None else several(claim)))
+        if claim is not None and not 0 < len(texts) <= _MOST_CLAIMS:
+            raise UsageError(f"Give from 1 to {_MOST_CLAIMS} claims.")
+        return cls(knowledge, [Claim.read(text, knowledge, context) for text in texts], top)
 
 
 class Recorder(Protocol):
@@ -122,6 +128,11 @@ class Observer:
             for batch in (ahead if are_many else map)(self._observe, in_timely_batches(photos)):
                 yield from batch
 
+    def tallies_of(self, photos: Sequence[Photo]) -> list[Tally]:
+        """For a part of a photo that was read whole. Sources that read pixels have no say."""
+        found = self._observe([PartlyRead(photo) for photo in photos])
+        return [one.tally for one in found if isinstance(one, Observation)]
+
     def _observe(self, batch: list[PartlyRead | Failure]) -> list["Observation | Failure"]:
         photos, found = [one for one in batch if isinstance(one, PartlyRead)], []
         if photos:
@@ -162,11 +173,8 @@ class Observer:
                     tally = tally.adjusted(name, shift)
         readings = MappingProxyType(read.readings)
         if (photo := read.photo).unwritten is not None:
-            # Sources that read pixels saw the writing, so they have no say here.
             bare = replace(photo, features=photo.unwritten, writing=(), unwritten=None)
-            [without] = self._observe([PartlyRead(bare)])
-            assert isinstance(without, Observation)
-            tally = replace(tally, writing=photo.writing, unwritten=without.tally)
+            tally = replace(tally, writing=photo.writing, unwritten=self.tallies_of([bare])[0])
         _ = tally.belief.by_country  # Every answer needs it, and this thread has time.
         return Observation(read.photo, readings, MappingProxyType(failures), scenes, tally, self)
 
@@ -198,7 +206,7 @@ class Observation:
 
     def verify(
         self,
-        claim: str,
+        claim: str | Sequence[str],
         priors: Sequence[str] = (),
         exclude: Sequence[str] = (),
         top: int = 5,
@@ -220,7 +228,8 @@ class Observation:
 
     def reply(self, question: Question, report: Recorder | None = None) -> Answer:
         photo, tally, observer = self.photo, self.tally, self.observer
-        judged, claim, top = Judgement(tally, question.knowledge), question.claim, question.top
+        judged, claims, top = Judgement(tally, question.knowledge), question.claims, question.top
+        strays, disagreement = self._strays
         belief, fitted, explainer = judged.belief, observer.calibration, observer.explainer
         doubt, framing = remarks.on_little_evidence(tally), photo.framing
         warnings = [
@@ -231,7 +240,7 @@ class Observation:
                 f"The source {n} failed, and was left out: {why}"
                 for n, why in sorted(self.failures.items())
             ),
-            self._disagreement,
+            disagreement,
             None if self.is_calibrated else remarks.NOT_CALIBRATED,
         ]
         pin = belief.pin(fitted.radius_share(tally.views.scene.kinds))
@@ -245,10 +254,15 @@ class Observation:
             places=belief.places(top),
             pin=pin if doubt is None else replace(pin, name="", level=None),
             evidence=grounds_of(judged),
-            clues=explainer.for_claim(judged, claim.named.country)
-            if claim
+            clues=explainer.for_claim(judged, claims[0].named.country)
+            if claims
             else explainer.for_answer(judged),
-            priors=[UnderstoodPrior(s.given, s.understood) for s in judged.knowledge.statements],
+            priors=[
+                UnderstoodPrior(s.given, words)
+                for s, words in zip(
+                    question.knowledge.statements, question.knowledge.understood, strict=True
+                )
+            ],
             metadata=self._metadata,
             made_with=observer.made_with,
             looked_at=Looked(
@@ -260,14 +274,19 @@ class Observation:
                 [box for boxes in photo.overlays[:1] for box in boxes],
             ),
             text=writing_that_counted(judged),
+            strays=strays,
             files=[file.name for file in photo.files] if photo.is_together else None,
         )
-        if claim:
-            levels = claims.judge(claim, judged, fitted)
-            verdict = levels[claim.levels[-1].kind].verdict
-            answer = Verification(
-                **vars(answer), claim=claim.understood, verdict=verdict, levels=levels
+        if claims:
+            judge, errors = (
+                Judge(judged, fitted),
+                fitted.verdict_errors if self.is_calibrated else {},
             )
+            results = [
+                reasons.result_of(one, judge.test(one, bool(strays)), errors, strays)
+                for one in claims
+            ]
+            answer = Verification(**vars(answer), **vars(results[0]), claims=results)
         if report is not None:
             report.add(answer, self, judged)
         return answer
@@ -278,12 +297,13 @@ class Observation:
         return replace(own, remark=remarks.on_position(own, self.tally, self.observer.calibration))
 
     @cached_property
-    def _disagreement(self) -> str | None:
-        """Among files that are judged together, by the plain evidence of each view alone."""
-        if not self.photo.is_together:
-            return None
-        shares, embeddings = np.eye(len(self.scenes), dtype=np.float32), self.photo.embeddings
-        alone = (Blend(embeddings, *one) for one in zip(self.scenes, shares, strict=True))
-        return remarks.on_different_places(
-            self.observer.weights.add_up(self.readings, view) for view in alone
-        )
+    def _strays(self) -> tuple[list[Stray], str | None]:
+        """With a warning that names them."""
+        if len(self.scenes) < 2 or len(parts := self.photo.parts()) < 2:
+            return [], None
+        tallies = self.observer.tallies_of([photo for _, photo in parts])
+        if not (found := strays_among(tallies)):
+            return [], None
+        strays = [Stray(parts[n][0], remarks.suggestion(tallies[n])) for n in found]
+        others = [photo for n, (_, photo) in enumerate(parts) if n not in found]
+        return strays, remarks.on_strays(strays, *self.observer.tallies_of([together(others)]))

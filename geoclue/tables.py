@@ -40,14 +40,6 @@ class Row:
     def error(self, problem: str) -> RowError:
         return RowError(f"{self.path}, line {self.line}", problem)
 
-    def number(self, column: str) -> float | None:
-        if not (cell := self.cells[column]):
-            return None
-        plain = cell.replace(",", ".").replace("−", "-").removesuffix("°")
-        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", plain):
-            raise self.error(f"the {column} {cell!r} is not a decimal number.")
-        return float(plain)
-
 
 def unread_columns(rows: Sequence[Row], holds: Callable[[str], object]) -> list[str]:
     """The headers that the caller did not ask for, and most of whose cells pass this test."""

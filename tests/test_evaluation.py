@@ -109,6 +109,7 @@ def test_a_simulated_user_moves_the_answer_towards_the_truth(cli, folder, flower
 def test_simulated_claims(cli, folder):
     figures = cli("eval", folder, "--simulate", "claims", "--format", "json").json["figures"]
     assert figures["true_country_claims_supported"]["value"] == 50  # One label is wrong.
+    assert figures["best_wrong_country_claims_supported"]["value"] == 50
 
 
 def test_an_unreadable_photo_is_counted_and_fails_the_run(cli, folder):

@@ -102,7 +102,8 @@ def test_together_gives_one_answer_and_counts_a_copy_once(cli, locator, palace, 
 
 def test_files_of_different_places_are_remarked_on(locator, data, palace):
     answer = locator.predict([palace, next((data / "landmarks").glob("taj*"))])
-    assert any("China and India" in warning for warning in answer.warnings)
+    assert any("China" in warning and "India" in warning for warning in answer.warnings)
+    assert [one.part for one in answer.strays] == ["taj-mahal.jpg"]
 
 
 def test_a_panorama_and_a_video_are_judged_from_their_views(cli, data):

@@ -36,7 +36,7 @@ def test_paris_is_in_texas_however_the_columns_are_headed(tmp_path, text):
         ("name,Latitude (N),Longitude (W)\nParis,33.66,95.55", "only one of"),
         ("name,lat,NS,lon,EW\nParis,33.66,N,95.55,W", "hemispheres"),
         ("X,Y,name\n-10636577,3983234,Paris", "out of range"),
-        ('name,WKT\nParis,"LINESTRING (1 2, 3 4)"', "not a point"),
+        ('name,WKT\nParis,"LINESTRING (1 2, 3 4)"', "not a position"),
         ("name,Bundesstaat\nParis,Texas", "'Bundesstaat'"),
         ("name,lat,lon,country\nAgra,78.04,27.17,India\nKharkiv,36.23,49.99,Ukraine", "swapped"),
         (

@@ -132,9 +132,9 @@ def test_a_phone_number_is_neither_shown_nor_stored(cli, street_with, home, tmp_
 
 
 FOREIGN = [
-    ("Владивосток", "ru", "cyrillic"), ("Θεσσαλονίκη", "el", "greek"), ("الإسكندرية", "ar", "arabic"),
-    ("ירושלים", "he", "hebrew"), ("เชียงใหม่", "th", "thai"), ("부산광역시", "ko", "hangul"),
-    ("वाराणसी", "hi", "devanagari"),
+    ("Владивосток", "ru", "cyrillic"), ("Θεσσαλονίκη", "el", "greek"),
+    ("الإسكندرية", "ar", "arabic"), ("ירושלים", "he", "hebrew"), ("เชียงใหม่", "th", "thai"),
+    ("부산광역시", "ko", "hangul"), ("वाराणसी", "hi", "devanagari"),
 ]  # fmt: skip
 
 

@@ -1,3 +1,5 @@
+import html
+import re
 from dataclasses import replace
 
 import pytest
@@ -7,7 +9,9 @@ from geoclue import Locator
 
 
 def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, palace):
-    [record] = cli("verify", palace, "--claim", "Beijing", "--format", "json").json
+    [record] = cli(
+        "verify", palace, "--claim", "Beijing", "--prior", "near:Beijing,400km", "--format", "json"
+    ).json
     assert list(record["levels"]) == ["country", "region", "town"]
     assert (
         {level["verdict"] for level in record["levels"].values()}
@@ -27,9 +31,14 @@ def test_a_verdict_shows_only_the_clues_that_moved_it(locator, palace, tmp_path)
         assert {clue.moved_answer for clue in weighing.verify(palace, "China").clues} == expected
 
 
-def test_a_second_claim_does_not_replace_the_first(cli, palace):
-    run = cli("verify", palace, "--claim", "Oslo", "--claim=Beijing")
-    assert run.code == 2 and "--claim takes one value" in run.err and not run.out
+def test_several_claims_are_compared(cli, palace, tmp_path):
+    ask = "verify", palace, "--claim", "Oslo", "--claim=China"
+    [record] = cli(*ask, "--format", "json").json
+    assert [one["verdict"] for one in record["claims"]] == ["unlikely", "supported"]
+    assert record["verdict"] == "unlikely" and record["reason"] == record["claims"][0]["reason"]
+    assert "Claims Oslo <1% unlikely China" in cli(*ask, "--report", tmp_path / "a.html").words
+    assert record["claims"][1]["reason"] in html.unescape((tmp_path / "a.html").read_text("utf-8"))
+    assert "unlikely | supported" in cli(*ask, "--format", "csv").out
     assert cli("predict", palace, "--crop", "0,0,99,99", "--crop", "0,0,50,50").code == 2
 
 
@@ -61,3 +70,39 @@ def test_a_prior_is_no_evidence_for_a_claim(locator, palace):
 def test_a_claim_that_the_priors_rule_out_is_a_wrong_call(cli, palace):
     run = cli("verify", palace, "--claim", "Oslo", "--prior", "Asia")
     assert run.code == 2 and "Oslo" in run.err
+
+
+def test_the_verdict_is_one_sentence_with_its_rival_and_its_record(locator, palace):
+    assert re.fullmatch(
+        r"The claim of Oslo is unlikely: the picture clearly points to China "
+        r"\(.*%, [\d,]+ km away\), and not to Norway \(under 1%\); in tests on countries, "
+        r"\d+ in 100 such verdicts were wrong\.",
+        locator.verify(palace, "Oslo").reason,
+    )
+    assert "not been measured" in Locator(without=["clues"]).verify(palace, "Oslo").reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "levels"),
+    [
+        ("Summer Palace", "country region town sight"), ("39.99, 116.27", "country region town"),
+        ("Giverny", "country region town"), ("northern China", "country area"), ("Alps", "area"),
+        ("near:Beijing,100km", "country area"), ("not Europe", "area"),
+        ("Uluru", "country region sight"),
+    ],
+)  # fmt: skip
+def test_any_kind_of_place_can_be_claimed(locator, palace, claim, levels):
+    assert list(locator.verify(palace, claim).levels) == levels.split()
+
+
+def test_an_ambiguous_claim_follows_the_priors(locator, palace):
+    assert "Texas" in locator.verify(palace, "Paris", priors=["Texas"]).claim.understood
+
+
+def test_a_spliced_video_is_supported_nowhere(locator, data):
+    checked = locator.verify(
+        data / "faults" / "spliced.mp4", ["Agra", "Sydney", "India", "Australia"]
+    )
+    assert "supported" not in [one.verdict for one in checked.claims]
+    [warning] = [one for one in checked.warnings if "one place" in one]
+    assert "India" in warning and "Australia" in warning and "frame" in checked.strays[0].part

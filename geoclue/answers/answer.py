@@ -86,6 +86,15 @@ class Writing:
 
 
 @dataclass(frozen=True)
+class Stray:
+    """A file, or a frame of a video, that may be from another place than the rest."""
+
+    part: str
+    suggests: str
+    """The place that it points to alone."""
+
+
+@dataclass(frozen=True)
 class MadeWith:
     geoclue: str
     encoder: str
@@ -132,6 +141,7 @@ class Answer:
     files: list[str] | None
     """Set when several files were judged together."""
     text: list[Writing]
+    strays: list[Stray]
 
     def to_record(self) -> dict[str, Any]:
         record: dict[str, Any] = {"file": self.file, "error": None} | _plain(self)
@@ -151,19 +161,37 @@ class Finding:
     nearby_ratio: float
     """The same against the neighbouring countries, or the rest of a region's or town's country."""
     alternative: str | None
-    """The likeliest other place at this level; None if the priors leave no other."""
-    needs_writing: bool = False
-    """Whether only writing that may name the place supports it. The ratios are then without it."""
+    """Its strongest rival: the likeliest other place at this level, if the priors leave any."""
+    needs_writing: bool
+    """Whether only writing that may name the place supports it. The numbers are then without it."""
+    probability: float
+    rival_probability: float | None
+    rival_ratio: float | None
+    """How many times better the picture fits the claim than its rival."""
+    rival_km: int | None
+    """To the rival's likeliest place."""
+
+
+@dataclass(frozen=True)
+class ClaimResult:
+    claim: UnderstoodPrior
+    verdict: Verdict
+    """That of the level that was claimed."""
+    reason: str
+    """The verdict as one sentence."""
+    levels: dict[str, Finding]
 
 
 @dataclass(frozen=True)
 class Verification(Answer):
-    """An answer with a claim tested. The claim has no effect on the answer itself."""
+    """An answer with claims tested, which have no effect on the answer itself."""
 
     claim: UnderstoodPrior
     verdict: Verdict
-    """That of the level that was claimed."""
+    reason: str
     levels: dict[str, Finding]
+    claims: list[ClaimResult]
+    """Every claim. The fields above repeat the first."""
 
 
 def _plain(value: Any) -> Any:

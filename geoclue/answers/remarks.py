@@ -1,16 +1,19 @@
 """Warnings that keep a weak answer from looking like a strong one."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
+from geoclue.answers import reasons
+from geoclue.answers.answer import Stray
 from geoclue.arrays import softmax
 from geoclue.atlas.borders import countries_at
 from geoclue.calibration.stored import RADIUS_COVERAGE, Calibration
-from geoclue.inference import claims
 from geoclue.inference.candidates import everywhere
 from geoclue.inference.combining import Judgement, Tally
 from geoclue.inference.knowledge import Knowledge
+from geoclue.inference.rivals import Scales
+from geoclue.inference.verdicts import UNFITTED_RATIOS
 from geoclue.photos.metadata import Metadata
 
 NOT_CALIBRATED = (
@@ -21,7 +24,6 @@ NOT_CALIBRATED = (
 _LEAST_INFORMATION = 0.5
 _CONFIDENT = 0.6
 _OVERRULED_BELOW = 0.01
-_SURE_ALONE = 0.85
 _NEAR_ITS_POSITION_KM, _DOUBTED_BELOW = 100, 0.1
 
 
@@ -64,13 +66,17 @@ def on_overruled_photo(judged: Judgement) -> str | None:
     return f"Your priors overrule the photo. Alone, it gives them under 1% and suggests {where}."
 
 
-def on_different_places(views: Iterable[Tally]) -> str | None:
-    """Files that are judged together should show one spot."""
-    leaders = (tally.belief.countries(1)[0] for tally in views)
-    sure = list(dict.fromkeys(one.name for one in leaders if one.probability >= _SURE_ALONE))
-    if len(sure) < 2:
-        return None
-    return f"These files may not show one spot: alone, they suggest {' and '.join(sure)}."
+def suggestion(tally: Tally) -> str:
+    """Where it points, as finely as is known."""
+    [country], pin = tally.belief.countries(1), tally.belief.pin(RADIUS_COVERAGE)
+    return ", ".join(dict.fromkeys([pin.name, country.name]))
+
+
+def on_strays(strays: Sequence[Stray], rest: Tally) -> str:
+    return (
+        f"These may not all show one place: {reasons.named(strays)} may not belong with the rest, "
+        f"which suggests {suggestion(rest)}."
+    )
 
 
 def on_position(own: Metadata, tally: Tally, calibration: Calibration) -> str | None:
@@ -88,13 +94,10 @@ def on_position(own: Metadata, tally: Tally, calibration: Calibration) -> str | 
             f"The picture suggests {leader.name}, and does not fit the file's position, in "
             f"{named}. Either may be wrong."
         )
-    odds = claims.Odds(Judgement(tally, Knowledge(atlas, [])))
+    scales = Scales(Judgement(tally, Knowledge(atlas, [])))
     for level, inside in areas.items():
-        low, _ = calibration.verdicts.get(level, claims.UNFITTED_BOUNDS)
-        if (
-            odds.ratios_of(inside, ~inside).elsewhere <= low
-            and alone.probabilities @ inside < _DOUBTED_BELOW
-        ):
+        low, _ = calibration.verdicts.get(level, UNFITTED_RATIOS)
+        if scales.ratio(inside, ~inside) <= low and alone.probabilities @ inside < _DOUBTED_BELOW:
             there = f"near {atlas.names[km.argmin()].removeprefix('near ')}, " * (level == "town")
             return (
                 f"The picture does not fit the file's position, {there or 'in '}{named}. "

@@ -1,31 +1,27 @@
 """Finds groups, countries, regions, towns and sights by name."""
 
-import difflib
 import gzip
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
 from typing import Literal
 
-import numpy as np
-
 from geoclue.arrays import Mask
 from geoclue.atlas.geometry import km_between
-from geoclue.atlas.places import FOLDER, Atlas, Kind, load_atlas
+from geoclue.atlas.places import FOLDER, Atlas, Position, load_atlas
 from geoclue.atlas.spelling import fold
-from geoclue.errors import PriorError
 
-Level = Literal["group", "country", "region", "place"]
+Level = Literal["group", "country", "region", "place", "area"]
 _LEVELS: dict[str, Level] = {"g": "group", "c": "country", "r": "region", "p": "place"}
 _BESIDE_KM = 60
 _SPELT_OUT_UP_TO = 8
-_SUGGESTED_FROM_PEOPLE = 100_000
 
 
 @dataclass(frozen=True)
 class Named:
-    """Something in the shipped atlas that has a name."""
+    """Something that has a name. An "area" is any that the atlas has no entry for."""
 
     level: Level
     number: int
@@ -48,16 +44,38 @@ class Named:
         atlas = load_atlas()
         if self.level == "country":
             return atlas.countries[self.number].code
-        if self.level == "region":
-            return atlas.regions[self.number].country
-        return atlas.country_of(self.number).code if self.level == "place" else None
+        return None if self.region is None else atlas.regions[self.region].country
+
+    @property
+    def region(self) -> int | None:
+        if self.level == "place":
+            return int(load_atlas().region[self.number])
+        return self.number if self.level == "region" else None
+
+    @property
+    def position(self) -> Position | None:
+        if self.level != "place":
+            return None
+        return float(load_atlas().lat[self.number]), float(load_atlas().lon[self.number])
+
+    @property
+    def is_sight(self) -> bool:
+        return self.level == "place" and bool(load_atlas().is_sight[self.number])
+
+    @property
+    def renown(self) -> float:
+        """Its people, or as many as would make it as well known."""
+        atlas = load_atlas()
+        if self.level == "place":
+            return float(atlas.population[self.number] + 5000 * 4.0 ** atlas.fame[self.number])
+        return float(atlas.population[self.covers(atlas)].sum())
 
     @property
     def full_name(self) -> str:
         """With its region and country, where it has them."""
         atlas, parts = load_atlas(), [self.name]
-        if self.level == "place":
-            parts.append(atlas.region_of(self.number).name)
+        if self.level == "place" and self.region is not None:
+            parts.append(atlas.regions[self.region].name)
         if self.country:
             parts.append(atlas.country_by_code(self.country).name)
         return ", ".join(name for name, _ in groupby(filter(None, parts)))
@@ -86,8 +104,7 @@ class Named:
         shipped = load_atlas()
         if self.level == "group":
             return atlas.in_group(shipped.groups[self.number])
-        if self.level == "place":
-            spot = shipped.lat[self.number], shipped.lon[self.number]
+        if spot := self.position:
             same_country = atlas.country == shipped.country[self.number]
             return (atlas.km_from(*spot) <= self.reach_km) & same_country  # type: ignore[no-any-return]
         inside: Mask = (atlas.country if self.level == "country" else atlas.region) == self.number
@@ -95,14 +112,14 @@ class Named:
 
 
 def find_places(text: str) -> list[Named]:
-    """Everything that `text` may mean, the likeliest first. "Paris, Texas" narrows "Paris"."""
-    if found := _look_up(text):
+    """All that the atlas has by this name, the likeliest first. "Paris, Texas" narrows "Paris"."""
+    if found := look_up(text):
         return list(found)
     name, comma, rest = text.partition(",")
     if not comma:
         return []
     atlas = load_atlas()
-    candidates = [named for named in _look_up(name) if named.level != "group"]
+    candidates = [named for named in look_up(name) if named.level != "group"]
     # "Georgia" after a comma may be either, so any reading that holds the place will do.
     around = [area.covers(atlas) for area in find_places(rest)[:5]] if candidates else []
     return [
@@ -115,21 +132,7 @@ def find_places(text: str) -> list[Named]:
     ]
 
 
-def require_places(text: str) -> list[Named]:
-    """Like `find_places`, but an unknown name is an error that suggests others."""
-    if found := find_places(text):
-        return found
-    name, comma, rest = text.partition(",")
-    if comma and (elsewhere := _look_up(name)):
-        hint = f"It has {elsewhere[0].full_name}, but none in {rest.strip()!r}."
-    elif close := _suggest(name):
-        hint = f"Did you mean {' or '.join(close)}?"
-    else:
-        hint = "Name a continent, country, region or town of over 15,000 people."
-    raise PriorError(f"The atlas has no place named {text!r}. {hint}")
-
-
-def as_town(found: list[Named]) -> Named | None:
+def as_town(found: Sequence[Named]) -> Named | None:
     """The town or sight among the meanings of a name, unless an area is clearly what is meant.
 
     "Kharkiv" and "Stockholm" name a region and a town inside it; "Washington" and "Georgia" name
@@ -139,9 +142,8 @@ def as_town(found: list[Named]) -> Named | None:
         return found[0]
     if found[0].level != "region":
         return None
-    atlas = load_atlas()
     towns = (named for named in found if named.level == "place")
-    return next((town for town in towns if atlas.region[town.number] == found[0].number), None)
+    return next((town for town in towns if town.region == found[0].number), None)
 
 
 def every_name() -> frozenset[str]:
@@ -151,26 +153,11 @@ def every_name() -> frozenset[str]:
 
 def find_country(text: str) -> str | None:
     """The code of the country with this name or code."""
-    return next((named.country for named in _look_up(text) if named.level == "country"), None)
-
-
-def _suggest(text: str) -> list[str]:
-    """Well-known names that are spelt like `text`."""
-    atlas = load_atlas()
-    areas = [group.names[0] for group in atlas.groups] + [c.name for c in atlas.countries]
-    well_known = (atlas.population >= _SUGGESTED_FROM_PEOPLE) | (atlas.kind == Kind.SIGHT)
-    smaller = [atlas.names[place] for place in np.flatnonzero(well_known)]
-    smaller += [region.name for region in atlas.regions]
-    wanted = text.strip().lower()
-    found = []
-    for names, least_likeness in ((areas, 0.7), (smaller, 0.8)):
-        shown = {name.lower(): name for name in names}
-        found += [shown[n] for n in difflib.get_close_matches(wanted, shown, 3, least_likeness)]
-    return list(dict.fromkeys(found))[:3]
+    return next((named.country for named in look_up(text) if named.level == "country"), None)
 
 
 @lru_cache(maxsize=2000)  # Tables ask for each row, and a search takes half a millisecond.
-def _look_up(name: str) -> tuple[Named, ...]:
+def look_up(name: str) -> tuple[Named, ...]:
     index, key = _index(), f"\n{fold(name)}\t".encode(errors="replace")
     if (start := index.find(key)) < 0:
         return ()
@@ -194,16 +181,14 @@ def _city_left_out(ranked: list[Named]) -> Named | None:
 
 def _rank(named: Named, own_name: bool) -> tuple[int, float]:
     """Countries, then regions, then places; but a small region yields to a far larger city."""
-    atlas = load_atlas()
     if named.level in ("group", "country"):
         return (0 if own_name else 1), (named.level == "group")
     if named.level == "region":
-        people = float(atlas.population[atlas.region == named.number].sum())
+        people = named.renown
         # Even under another of its names, a region comes before the town that it is named after.
         people = 3 * people + 50_000 if own_name else 2 * people
     else:
-        people = atlas.population[named.number] + 5000 * 4.0 ** atlas.fame[named.number]
-        people *= 1 if own_name else 0.2
+        people = named.renown * (1 if own_name else 0.2)
     return 2, -people
 
 

@@ -14,6 +14,8 @@ from geoclue.arrays import Floats, Ints, Mask
 from geoclue.atlas.geometry import km_between, to_points
 
 FOLDER = geoclue_weights.FOLDER / "atlas"
+Position = tuple[float, float]
+"""Latitude and longitude."""
 
 
 class Kind(IntEnum):
@@ -105,6 +107,13 @@ class Atlas:
     @cached_property
     def country_of_region(self) -> Ints:
         return np.array([self.country_number[region.country] for region in self.regions])
+
+    @cached_property
+    def is_sight(self) -> Mask:
+        """Also the districts that stand for a sight of their name, as the Sagrada Família does."""
+        is_district = self.parent != np.arange(len(self))
+        sights: Mask = (self.kind == Kind.SIGHT) | (is_district & (self.fame > 0))
+        return sights
 
     def country_by_code(self, code: str) -> Country:
         return self.countries[self.country_number[code]]

@@ -8,11 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from geoclue.atlas.borders import countries_at
-from geoclue.atlas.places import load_atlas
-from geoclue.errors import DataError
+from geoclue.atlas.coordinates import read_degrees, read_position
+from geoclue.atlas.places import Position, load_atlas
+from geoclue.errors import DataError, PriorError
 from geoclue.tables import Row, RowError, unread_columns
-
-Position = tuple[float, float]
 
 COLUMNS = {
     "latitude": ("lat", "latitude", "gpslatitude", "decimallatitude", "y", "point_y", "ycoord"),
@@ -20,7 +19,10 @@ COLUMNS = {
         "lon", "lng", "long", "longitude", "gpslongitude", "decimallongitude", "x", "point_x",
         "xcoord",
     ),
-    "point": ("wkt", "geometry", "geom", "the_geom", "wkt_geom"),
+    "point": (
+        "wkt", "geometry", "geom", "the_geom", "wkt_geom", "gpsposition", "gpscoordinates",
+        "position", "coordinates", "coords", "gps", "latlon", "latlng", "lat_lon", "lat_lng",
+    ),
 }  # fmt: skip
 _POINT = re.compile(r"(?i)(?:SRID=4326;)?(?:multi)?point ?z?m? ?\(+ ?(\S+) +([^\s)]+)[^,)]*\)+")
 _DEGREES = re.compile(r"(?<![\d.])(?:1[0-7]\d|\d?\d)(?:[.,]\d{2,}| ?°| deg)")
@@ -34,9 +36,9 @@ _SAMPLE = 200
 def position_of(row: Row) -> Position | None:
     if not row.cells["latitude"] and (point := row.cells["point"]):
         if not (found := _POINT.fullmatch(point)):
-            raise row.error(f"{point[:30]!r} is not a point, as in POINT (18.07 59.33).")
+            return _typed(row, point)
         row = replace(row, cells={"longitude": found[1], "latitude": found[2]})
-    lat, lon = row.number("latitude"), row.number("longitude")
+    lat, lon = _degrees(row, "latitude"), _degrees(row, "longitude")
     if lat is None and lon is None:
         return None
     if lat is None or lon is None:
@@ -45,6 +47,28 @@ def position_of(row: Row) -> Position | None:
         swapped = " Are the two columns swapped?" if abs(lon) <= 90 and abs(lat) <= 180 else ""
         raise row.error(f"latitude {lat:g}, longitude {lon:g} is out of range.{swapped}")
     return lat, lon
+
+
+def _degrees(row: Row, column: str) -> float | None:
+    if not (cell := row.cells[column]):
+        return None
+    try:
+        degrees = read_degrees(cell, "NS" if column == "latitude" else "EW")
+    except PriorError as error:
+        raise row.error(f"in the {column} column, {error}") from error
+    if degrees is None:
+        raise row.error(f"the {column} {cell!r} is not a number of degrees.")
+    return degrees
+
+
+def _typed(row: Row, cell: str) -> Position:
+    try:
+        position = read_position(cell)
+    except PriorError as error:
+        raise row.error(str(error)) from error
+    if position is None:
+        raise row.error(f"{cell[:30]!r} is not a position, as in 59.33, 18.07.")
+    return position
 
 
 def refuse_unread(rows: Sequence[Row]) -> None:
@@ -61,7 +85,7 @@ def refuse_unread(rows: Sequence[Row]) -> None:
     if found:
         raise DataError(
             f"In {rows[0].path}, {' and '.join(map(repr, found))} may hold coordinates. Put them "
-            "in columns headed lat and lon, in decimal degrees, or remove them."
+            "in columns headed lat and lon, or in one headed position, or remove them."
         )
 
 
@@ -71,7 +95,12 @@ def refuse_misread(rows: Sequence[Row]) -> None:
         for row in rows[:_SAMPLE]:
             letters = {row.unread[header].upper() for header in sides}
             for letter, column in (("S", "latitude"), ("W", "longitude")):
-                if len(sides) > 1 and letter in letters and row.cells[column][:1].isdigit():
+                if (
+                    len(sides) > 1
+                    and letter in letters
+                    and row.cells[column][:1].isdigit()
+                    and row.cells[column][-1:].upper() != letter
+                ):
                     raise DataError(
                         f"In {row.path}, the hemispheres stand in columns of their own "
                         f"({', '.join(sides)}). Write south and west with a minus sign."
@@ -79,7 +108,7 @@ def refuse_misread(rows: Sequence[Row]) -> None:
     numbers = []
     for row in rows:
         with suppress(RowError):
-            numbers.append((row, row.number("latitude") or 0, row.number("longitude") or 0))
+            numbers.append((row, _degrees(row, "latitude") or 0, _degrees(row, "longitude") or 0))
     if all(abs(lon) <= 90 for _, _, lon in numbers):
         beyond = [row for row, lat, _ in numbers if 90 < abs(lat) <= 180]
         if len(beyond) > len(rows) / 100:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from geoclue import storage, tables
-from geoclue.atlas import names, positions
+from geoclue.atlas import names, phrases, positions
 from geoclue.atlas.borders import countries_at
 from geoclue.atlas.places import Atlas, Kind, load_atlas
-from geoclue.errors import DataError
+from geoclue.errors import DataError, PriorError
 
 _COLUMNS = {
     "name": ("name", "city", "place", "town", "label", "location"),
@@ -54,7 +54,7 @@ def _country(row: tables.Row) -> str | None:
     """The stated country. Lists have codes of their own (XW), so coordinates may settle it."""
     if not row.cells["name"]:
         raise row.error("the place has no name.")
-    return names.find_country(row.cells["country"]) if row.cells["country"] else None
+    return phrases.country_in(row.cells["country"]) if row.cells["country"] else None
 
 
 def _refuse_unread_areas(rows: list[tables.Row]) -> None:
@@ -75,12 +75,14 @@ def _refuse_unread_areas(rows: list[tables.Row]) -> None:
 def _look_up(row: tables.Row) -> tuple[float, float]:
     atlas = load_atlas()
     given = ", ".join(filter(None, (row.cells[c] for c in ("name", "region", "country"))))
-    found = names.find_places(given)
+    try:
+        found = phrases.read_places(given)
+    except PriorError as error:
+        raise row.error(str(error)) from error
     if not found:
         raise row.error(f"the atlas does not know {given!r}; give its latitude and longitude.")
-    place = names.as_town(found)
-    if place is None:  # An area stands at its most photographed place.
-        number = int(np.argmax(np.where(found[0].covers(atlas), atlas.photos, -1)))
-    else:
-        number = place.number
+    if position := (names.as_town(found) or found[0]).position:
+        return position
+    # An area stands at its most photographed place.
+    number = int(np.argmax(np.where(found[0].covers(atlas), atlas.photos, -1)))
     return float(atlas.lat[number]), float(atlas.lon[number])

@@ -13,14 +13,14 @@ from geoclue import progress
 from geoclue.arrays import Floats, softmax
 from geoclue.atlas.geometry import EARTH_RADIUS_KM, to_points
 from geoclue.atlas.places import Atlas
-from geoclue.calibration import stored
+from geoclue.calibration import stored, thresholds
 from geoclue.calibration.stored import RADIUS_COVERAGE, Calibration, column_name
 from geoclue.datasets import trained_on
 from geoclue.datasets.dataset import Dataset, Labelled, by_spot, group_weights
 from geoclue.encoding import prompts
 from geoclue.errors import DataError, Failure
 from geoclue.evaluation.evaluation import error_km
-from geoclue.evaluation.trials import Trial, run_trials
+from geoclue.evaluation.trials import run_trials
 from geoclue.evidence.contract import Evidence
 from geoclue.evidence.model import ModelShift
 from geoclue.inference.combining import Judgement, Tally
@@ -35,12 +35,6 @@ _ROADS_WITH_CLUES = 0.84
 _TEMPERATURES = np.geomspace(0.7, 1.6, 7)
 _OVERLAPS, _VIEWS_A_SPOT = (0.4, 0.6, 0.8, 1.0), 4
 _MODEL_WEIGHTS = list(product((0.3, 0.45, 0.6, 0.75, 0.9, 1.0, 1.15), (0.0, 0.15, 0.3, 0.5, 0.8)))
-# The most that each kind of mistake may happen on the photos that are fitted on. They are set
-# below the aims (5%, 3% and 10%), since other photos will differ.
-# A town is also called unlikely with its country, so its own share is smaller.
-_TRUE_CALLED_UNLIKELY = {"country": 0.04, "town": 0.015}
-_SUPPORTED = {"other_country": 0.02, "neighbour": 0.07, "other_town": 0.06}
-_LEAST_RATIO = 3.0  # Either way; a weaker one is never a verdict.
 
 
 def calibrate(
@@ -130,9 +124,8 @@ class Examples:
         judged = ((photo, Judgement(tally, nothing)) for photo, tally in self.tallies(observer))
         trials = list(run_trials(observer.atlas, fitted, self.photos, judged))
         return replace(
-            fitted,
+            thresholds.fit(fitted, trials, self._importance(self.photos)),
             radius_shares=self._radius_shares(observer),
-            verdicts=fit_bounds(trials, self._importance(self.photos)),
             clue_bar=self._clue_bar(observer) or fitted.clue_bar,
             overlap=self._overlap(observer),
             fitted_on=dict(self.counts),
@@ -256,26 +249,6 @@ class Examples:
             right = np.array([t.belief.by_country[numbers[photo.country]] for photo, t in found])
             losses.append(-self._importance(photos) @ np.log(right + 1e-6))
         return round(_lowest(np.array(_OVERLAPS), np.array(losses)), 2)
-
-
-def fit_bounds(trials: Sequence[Trial], weights: Floats) -> dict[str, list[float]]:
-    """For countries and for towns, the ratio that is unlikely and the support that is enough."""
-
-    def quantile(kind: str, share: float) -> float:
-        own = [trial for trial in trials if trial.kind == kind]
-        truth, _, level = kind.partition("_")
-        ratios = [t.ratios.weakest(level) if truth == "true" else t.ratios.support for t in own]
-        counts = weights[[trial.photo for trial in own]]
-        return float(np.quantile(ratios, share, weights=counts, method="inverted_cdf"))
-
-    bounds = {}
-    for level, lies in (("country", ("other_country", "neighbour")), ("town", ("other_town",))):
-        kinds = (f"true_{level}", *lies)
-        if all(sum(trial.kind == kind for trial in trials) >= 100 for kind in kinds):
-            low = min(quantile(kinds[0], _TRUE_CALLED_UNLIKELY[level]), 1 / _LEAST_RATIO)
-            high = max(_LEAST_RATIO, *(quantile(lie, 1 - _SUPPORTED[lie]) for lie in lies))
-            bounds[level] = [round(low, 4), round(high, 2)]
-    return bounds
 
 
 def _usable(locator: Locator, dataset: Dataset) -> Iterator[tuple[Labelled, PartlyRead]]:

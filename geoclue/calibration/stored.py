@@ -40,7 +40,11 @@ class Calibration:
     radius_shares: dict[str, float] = field(default_factory=dict)
     """By kind of scene, the share of belief whose radius holds the true spot 8 times in 10."""
     verdicts: dict[str, list[float]] = field(default_factory=dict)
-    """For a claimed country and town, the ratio that is unlikely and the support that is enough."""
+    """By level of a claim, the ratio that is unlikely, and the least one for support."""
+    least_beliefs: dict[str, float] = field(default_factory=dict)
+    """For the same, the share of the belief that a claim needs for support."""
+    verdict_errors: dict[str, float] = field(default_factory=dict)
+    """The share of each kind of verdict that was wrong, with as many false claims as true."""
     overlap: float = 0.8
     """The part of their evidence that different views of one spot share."""
     model_weights: list[float] = field(default_factory=lambda: [1.0, 0.0])
@@ -129,6 +133,7 @@ def _checked(stored: dict[str, Any]) -> Calibration:
     numbers = [weight for scene in one.weights.values() for weight in scene.values()]
     numbers += [math.log(one.temperature), one.overlap, one.clue_bar or 0, *one.typical_photo]
     numbers += [*one.model_weights, *one.radius_shares.values()]
+    numbers += [*one.least_beliefs.values(), *one.verdict_errors.values()]
     numbers += [high - low for low, high in one.verdicts.values()]
     if not all(map(math.isfinite, numbers)):
         raise ValueError("a weight is not a number")

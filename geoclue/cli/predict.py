@@ -54,7 +54,12 @@ def predict(context: typer.Context, question: Question, model: ModelOptions) -> 
 def verify(
     context: typer.Context,
     claim: Annotated[
-        str, typer.Option("--claim", metavar="PLACE", help="A country, region, town or sight.")
+        list[str],
+        typer.Option(
+            "--claim",
+            metavar="PLACE",
+            help="A country, region, town, sight or position. Repeat it to compare several.",
+        ),
     ],
     question: Question,
     model: ModelOptions,
@@ -69,13 +74,13 @@ def verify(
 
 
 def _answer(
-    context: typer.Context, question: Question, model: ModelOptions, claim: str | None
+    context: typer.Context, question: Question, model: ModelOptions, claim: list[str] | None
 ) -> None:
     if not question.photos:
         call = shlex.join(["geoclue", *sys.argv[1:], "photo.jpg"])
         raise geoclue.UsageError(f"Name a photo or a folder, like this: {call}")
     output, page = question.output, question.report
-    priors = outputs.named_by([*(question.prior or ()), *(question.exclude or ())])
+    priors = outputs.named_by([*(question.prior or ()), *(question.exclude or ()), *(claim or ())])
     inputs = chain(model.inputs(), priors, outputs.in_photo_folders(question.photos))
     outputs.require_writable(inputs, output=output, report=page)
     form = _format(context, question)

@@ -12,7 +12,7 @@ import numpy as np
 from geoclue import tables
 from geoclue.atlas import positions
 from geoclue.atlas.borders import countries_at
-from geoclue.atlas.names import find_country
+from geoclue.atlas.phrases import country_in
 from geoclue.datasets.dataset import Dataset, Labelled, split_name
 from geoclue.errors import DataError, Failure
 from geoclue.photos.finding import walk
@@ -20,7 +20,7 @@ from geoclue.photos.finding import walk
 COLUMNS = {
     "image": (
         "image", "file", "filename", "file_name", "path", "photo", "img_id", "image_path",
-        "image_id", "image_name", "filepath", "file_path", "id", "name",
+        "sourcefile", "image_id", "image_name", "filepath", "file_path", "id", "name",
     ),
     **positions.COLUMNS,
     "country": (*tables.COUNTRY_HEADERS, "label"),
@@ -90,7 +90,7 @@ class Gatherer:
         position = positions.position_of(row)
         position = None if position == (0, 0) else position  # What a camera without a fix writes.
         given = row.cells["country"] or (country_of(name) if country_of else "")
-        country = find_country(given) if given else None
+        country = country_in(given) if given else None
         if given and not country:
             raise row.error(f"{given!r} is not the name or ISO code of a country")
         if not country and not position:

@@ -1,163 +1,65 @@
-"""Tests a claimed place by how much better the picture fits it than its alternatives.
-
-The ratio leaves out how often a place is photographed, so that a true claim of a seldom-seen
-country does not fail for being rare.
-"""
+"""A claimed place, with the wider places that it implies."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from geoclue.answers.answer import Finding, UnderstoodPrior, Verdict
-from geoclue.arrays import Floats, Mask, softmax, totals
-from geoclue.atlas import names
-from geoclue.atlas.names import Named
-from geoclue.atlas.places import Atlas, load_atlas
-from geoclue.calibration.stored import Calibration
+from geoclue.answers.answer import UnderstoodPrior
+from geoclue.arrays import Mask
+from geoclue.atlas.beyond import Area
+from geoclue.atlas.names import Named, as_town
+from geoclue.atlas.namesakes import namesake_hint, other_meanings
+from geoclue.atlas.phrases import require_places
+from geoclue.atlas.places import Atlas, Kind, load_atlas
 from geoclue.errors import PriorError
-from geoclue.inference.combining import Judgement
-from geoclue.inference.knowledge import Knowledge
-from geoclue.inference.naming import may_name
+from geoclue.inference.knowledge import PROVIDER, Knowledge, read_statement
+from geoclue.inference.prior import PriorContext
 
-# Until they are fitted: a model's own logit scale is overconfident.
-UNFITTED_BOUNDS = (0.01, 100.0)
 _NEAREST_COUNTRIES = 3  # For an island, these count as its neighbours.
+# A sight in a town is told from the next one. In open country, its surroundings belong to it.
+_IN_TOWN_KM, _SIGHT_KM, _WIDE_SIGHT_KM = 8, 1, 20
+_LARGE_TOWN = 50_000
 
 
 @dataclass(frozen=True)
 class Level:
-    """A claim, or the region or country that it implies."""
+    """A claim, or the town, region or country that it implies."""
 
     kind: str
+    """Of "country", "region", "town", "sight" and "area"."""
     named: Named
     inside: Mask
     nearby: Mask
     """Where a realistic lie would really have been taken."""
 
-    @property
-    def bounds_key(self) -> str:
-        return "town" if self.kind in ("region", "town") else "country"
-
-
-class Ratios(NamedTuple):
-    """How many times better the picture fits a claim than other places."""
-
-    elsewhere: float
-    nearby: float
-
-    def weakest(self, bounds_key: str) -> float:
-        """A wrong town in the right country beats the world at large, but not its own country."""
-        return min(self) if bounds_key == "town" else self.elsewhere
-
-    @property
-    def support(self) -> float:
-        """Against a lie that is from nearby or from anywhere else, with even odds."""
-        return 2 / (1 / self.elsewhere + 1 / self.nearby)
-
-
-class Tested(NamedTuple):
-    verdict: Verdict
-    ratios: Ratios
-    needs_writing: bool = False
+    @cached_property
+    def is_wide(self) -> bool:
+        """Whether it is judged by the thresholds for countries, or else by those for towns."""
+        return self.kind == "country" or (self.kind == "area" and self.named.position is None)
 
 
 class Claim:
     """From the widest level down to the one that was claimed."""
 
-    def __init__(self, named: Named, atlas: Atlas, given: str = "") -> None:
-        self.named = named
-        self.understood = UnderstoodPrior(given, named.in_words)
-        self.levels = list(_levels(named, atlas))
+    def __init__(self, named: Named, atlas: Atlas, given: str = "", hint: str = "") -> None:
+        self.named, self.levels = named, list(_levels(named, atlas))
+        words = named.full_name if named.is_sight else named.in_words
+        self.understood = UnderstoodPrior(given, words + hint)
 
     @classmethod
-    def read(cls, text: str, knowledge: Knowledge) -> "Claim":
-        found = names.require_places(text)
-        claim = cls(names.as_town(found) or found[0], knowledge.atlas, text)
-        if not np.isfinite(knowledge.limits[claim.levels[-1].inside]).any():
-            raise PriorError(f"The priors and places given leave nothing of the claim {text!r}.")
-        return claim
-
-
-class Odds:
-    """The belief before and after the picture is seen."""
-
-    def __init__(self, judged: Judgement) -> None:
-        self._judged = judged
-
-    def ratios(self, level: Level) -> Ratios:
-        return self.ratios_of(level.inside, level.nearby)
-
-    def ratios_of(self, inside: Mask, around: Mask) -> Ratios:
-        claimed, elsewhere, nearby = map(self._fit, (inside, ~inside, around))
-        if claimed is None or elsewhere is None or self._judged.tally.views.scene.is_blank:
-            return Ratios(1.0, 1.0)
-        fits = np.array([elsewhere, elsewhere if nearby is None else nearby])
-        return Ratios(*np.clip(claimed / np.maximum(fits, 1e-30), 1e-6, 1e6).tolist())
-
-    def test(self, claim: Claim, calibration: Calibration) -> list["Tested"]:
-        """Each level. Writing is easily added, so what may name the place carries no verdict."""
-        found, tally = [self.ratios(level) for level in claim.levels], self._judged.tally
-        tested = list(map(Tested, verdicts_for(claim, found, calibration), found))
-        if tally.unwritten is None or all(one.verdict != "supported" for one in tested):
-            return tested
-        bare = Odds(Judgement(tally.unwritten, self._judged.knowledge)).test(claim, calibration)
-        held_back = [
-            Tested("undecided", other.ratios, True)
-            if one.verdict == "supported" != other.verdict
-            else one
-            for one, other in zip(tested, bare, strict=True)
-        ]
-        named = [level.named for level in claim.levels]
-        return held_back if held_back != tested and may_name(tally.writing, named) else tested
-
-    def best_alternative(self, level: Level) -> int | None:
-        """The likeliest place in the likeliest other country, region or town."""
-        belief = self._judged.belief
-        outside = np.where(level.inside, 0, belief.by_town)
-        if level.kind != "town":
-            units = belief.atlas.region if level.kind == "region" else belief.atlas.country
-            outside = outside * (units == totals(units, outside).argmax())
-        return int(outside.argmax()) if outside.any() else None
-
-    @cached_property
-    def _before(self) -> Floats:
-        return softmax(self._judged.tally.background + self._judged.known)
-
-    def _fit(self, area: Mask) -> float | None:
-        before = float(self._before @ area)
-        return float(self._judged.belief.probabilities @ area) / before if before > 0 else None
-
-
-def judge(claim: Claim, judged: Judgement, calibration: Calibration) -> dict[str, Finding]:
-    odds, atlas = Odds(judged), judged.belief.atlas
-    findings: dict[str, Finding] = {}
-    for level, tested in zip(claim.levels, odds.test(claim, calibration), strict=True):
-        alternative = None
-        if (place := odds.best_alternative(level)) is not None:
-            finer = {"town": atlas.names[place], "region": atlas.region_of(place).name}
-            parts = finer.get(level.kind), atlas.country_of(place).name
-            alternative = ", ".join(filter(None, parts))
-        ratio, nearby = (float(f"{value:.2g}") for value in tested.ratios)
-        findings[level.kind] = Finding(
-            level.named.name, tested.verdict, ratio, nearby, alternative, tested.needs_writing
-        )
-    return findings
-
-
-def verdicts_for(claim: Claim, found: list[Ratios], calibration: Calibration) -> list[Verdict]:
-    verdicts: list[Verdict] = []
-    for level, ratios in zip(claim.levels, found, strict=True):
-        low, high = calibration.verdicts.get(level.bounds_key, UNFITTED_BOUNDS)
-        # A place inside an unlikely one has to speak for itself, and even then they disagree.
-        doubted = "unlikely" in verdicts
-        if ratios.weakest(level.bounds_key) <= low or (doubted and ratios.elsewhere <= 1):
-            verdicts.append("unlikely")
-        else:
-            verdicts.append("supported" if ratios.support >= high and not doubted else "undecided")
-    return verdicts
+    def read(cls, text: str, knowledge: Knowledge, context: PriorContext) -> "Claim":
+        """An ambiguous name takes the first meaning that the priors leave possible."""
+        found, atlas = _meanings(text, context), knowledge.atlas
+        found = list(dict.fromkeys([as_town(found) or found[0], *found]))
+        for named in [found[0], *(other for other, _ in other_meanings(text, found))]:
+            claim = cls(named, atlas, text, namesake_hint(text, found) * (named is found[0]))
+            if np.isfinite(knowledge.limits[claim.levels[-1].inside]).any():
+                return claim
+        if not found[0].covers(load_atlas()).any():
+            raise PriorError(f"The claim {text!r} is far from any land that the atlas knows.")
+        raise PriorError(f"The priors and places given leave nothing of the claim {text!r}.")
 
 
 @cache
@@ -167,28 +69,76 @@ def neighbours_of(code: str) -> list[str]:
         return neighbours
     own = atlas.in_countries([code])
     centre = int(np.argmax(np.where(own, atlas.photos, -1)))
-    by_distance = atlas.country[
-        np.argsort(np.where(own, np.inf, atlas.km_from(atlas.lat[centre], atlas.lon[centre])))
-    ]
+    km = atlas.km_from(atlas.lat[centre], atlas.lon[centre])
+    by_distance = atlas.country[np.argsort(np.where(own, np.inf, km))]
     nearest = list(dict.fromkeys(by_distance[:5000].tolist()))[:_NEAREST_COUNTRIES]
     return [atlas.countries[number].code for number in nearest]
 
 
+def _meanings(text: str, context: PriorContext) -> list[Named]:
+    match = PROVIDER.fullmatch(text)
+    if not match or match[1].lower() == "near":
+        return require_places(text)
+    if match[1].lower() == "place":
+        return require_places(match[2])
+    statement = read_statement(text, context)
+    if not statement.prior.is_area or statement.share:
+        raise PriorError(f"A claim must be a place, and {text!r} is not. Give it as --prior.")
+    own = context.atlas
+
+    def holds(atlas: Atlas) -> Mask:
+        is_own = len(atlas) == len(own)
+        return (
+            statement.inside
+            if is_own
+            else read_statement(text, PriorContext(atlas, context.likeness_to)).inside
+        )
+
+    return [Area.of(statement.understood, holds)]
+
+
 def _levels(named: Named, atlas: Atlas) -> Iterator[Level]:
-    shipped = load_atlas()
-    if named.country is None:
-        inside = named.covers(atlas)
+    inside, shipped = named.covers(atlas), load_atlas()
+    if named.level == "area" and named.position and not inside.any():
+        inside = np.arange(len(atlas)) == atlas.nearest(*named.position)
+    if (code := named.country) is None:
         yield Level("area", named, inside, ~inside)
         return
-    country = Named("country", shipped.country_number[named.country])
+    country = Named("country", shipped.country_number[code])
     in_country = country.covers(atlas)
-    yield Level("country", country, in_country, atlas.in_countries(neighbours_of(named.country)))
-    if named.level == "country":
-        return
-    region = (
-        named if named.level == "region" else Named("region", int(shipped.region[named.number]))
+    yield Level("country", country, in_country, atlas.in_countries(neighbours_of(code)))
+
+    def level(kind: str, part: Named, own: Mask) -> Level:
+        return Level(kind, part, own, in_country & ~own)
+
+    if named.level in ("area", "group"):
+        yield level("area", named, inside)
+    if named.region is not None and (region := Named("region", named.region)).name:
+        # A town's surroundings may cross into the next region.
+        yield level("region", region, region.covers(atlas) | inside)
+    if named.is_sight and named.position:
+        town = _town_of(named)
+        if town:
+            yield level("town", town, town.covers(atlas))
+        km = atlas.km_from(*named.position)
+        own = (km <= _SIGHT_KM) & atlas.is_sight if town else inside & (km <= _WIDE_SIGHT_KM)
+        if own.any() or not town:  # Otherwise no sight is known there, and its town must do.
+            yield level("sight", named, own if own.any() else inside)
+    elif named.level == "place":
+        yield level("town", named, inside)
+
+
+def _town_of(sight: Named) -> Named | None:
+    """None for a sight in open country, or beside a village."""
+    assert sight.position and sight.country
+    atlas = load_atlas()
+    km = atlas.km_from(*sight.position)
+    near = np.flatnonzero(
+        atlas.in_countries([sight.country]) & (atlas.kind == Kind.TOWN) & (km <= 25)
     )
-    for kind, part in (("region", region), ("town", named)):
-        if part.name and (kind == "region" or named.level == "place"):
-            inside = part.covers(atlas)
-            yield Level(kind, part, inside, in_country & ~inside)
+    pull = atlas.population[near] / (km[near] + _IN_TOWN_KM) ** 3
+    if not len(near) or pull.max() < _LARGE_TOWN / (2 * _IN_TOWN_KM) ** 3:
+        return None
+    town = Named("place", int(near[pull.argmax()]))
+    city = Named("place", int(atlas.parent[town.number]))
+    return city if km[city.number] <= city.reach_km else town

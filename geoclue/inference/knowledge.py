@@ -9,13 +9,16 @@ import numpy as np
 
 from geoclue import registry
 from geoclue.arrays import Floats, Mask, softmax, totals
+from geoclue.atlas.phrases import NEGATION
 from geoclue.atlas.places import Atlas
 from geoclue.errors import PluginError, PriorError
 from geoclue.inference.candidates import Candidates, everywhere
 from geoclue.inference.prior import Prior, PriorContext
 
 DEFAULT_PROVIDER = "place"
-_PROVIDER = re.compile(r"\s*([A-Za-z][\w-]+):(.*)", re.DOTALL)
+# A link, and a position with labels, are places.
+PROVIDER = re.compile(r"(?is)\s*(?!(?:https?|geo|lat\w*|lon\w*|lng|gps):)([a-z][\w-]+):(.*)")
+_FITS = 1.5  # In nats: a reading that soft priors like less than another by this does not fit.
 _SHARE = re.compile(r"(.*?)\s*@\s*(-?\d+(?:[.,]\d+)?)\s*%\s*", re.DOTALL)
 
 
@@ -58,7 +61,9 @@ def read_statement(given: str, context: PriorContext, excluded: bool = False) ->
         if not 0 < share <= 1:
             raise PriorError(f"In {given!r}, the percentage must be above 0 and at most 100.")
     name = DEFAULT_PROVIDER
-    if match := _PROVIDER.fullmatch(value):
+    if match := NEGATION.fullmatch(value):
+        value, excluded = match[1], not excluded
+    if match := PROVIDER.fullmatch(value):
         name, value = match.groups()
     provider = registry.installed().priors.get(name)
     if not value.strip():
@@ -104,7 +109,18 @@ class Knowledge:
     ) -> "Knowledge":
         statements = [read_statement(text, context) for text in several(priors)]
         statements += [read_statement(text, context, excluded=True) for text in several(exclude)]
+        for number, one in enumerate(statements if statements[1:] else ()):
+            statements[number] = _fitted(one, statements[:number] + statements[number + 1 :])
         return cls(context.atlas, statements)
+
+    @cached_property
+    def understood(self) -> list[str]:
+        """Each statement in words."""
+        words = [one.understood for one in self.statements]
+        if self._alternatives[1:]:
+            last = next(n for n, one in enumerate(self.statements) if one is self._alternatives[-1])
+            words[last] += f" (the photo may be in any of these {len(self._alternatives)} areas)"
+        return words
 
     @cached_property
     def candidates(self) -> Candidates:
@@ -172,6 +188,32 @@ class Knowledge:
 def several(texts: Sequence[str]) -> Sequence[str]:
     """A bare string is a sequence too, of letters that nobody means."""
     return [texts] if isinstance(texts, str) else texts
+
+
+def _fitted(statement: Statement, others: Sequence[Statement]) -> Statement:
+    """With the reading of an ambiguous name that fits the other priors, if its first does not."""
+    if not (readings := [(statement.prior, True), *statement.prior.other_readings()])[1:]:
+        return statement
+    areas = [one.inside for one in others if one.prior.is_area and not one.excluded]
+    rest = sum(
+        (one.log_weights for one in others if one.excluded or not one.prior.is_area),
+        np.zeros(len(statement.inside)),
+    )
+    fits = []
+    for prior, is_likely in readings:
+        inside = np.isfinite(prior.log_weights)
+        is_nested = any(
+            area[inside].mean() > 0.5
+            for area in areas
+            if inside.any() and area.sum() > inside.sum()
+        )
+        liked = rest[inside].max(initial=-np.inf)
+        if liked > -np.inf and (is_nested or is_likely):
+            fits.append((is_nested, liked, prior))
+    fits = [one for one in fits if one[0]] or fits
+    best = max((liked for _, liked, _ in fits), default=0)
+    chosen = next((prior for _, liked, prior in fits if liked > best - _FITS), statement.prior)
+    return replace(statement, prior=chosen)
 
 
 def _holds(outer: Statement, inner: Statement) -> bool:

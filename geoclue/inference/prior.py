@@ -1,6 +1,6 @@
 """What a prior provider is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +20,10 @@ class Prior:
     """Areas are alternatives to one another; everything else applies on top."""
     stand_ins: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     """For an area that holds no place: a place nearby, and the spot inside that it answers for."""
+    other_readings: Callable[[], Sequence[tuple["Prior", bool]]] = tuple
+    """What else an ambiguous value may mean, each with whether that is about as likely."""
+    objection: Callable[[Mask], str | None] | None = None
+    """For a measurement: why it cannot have been made at any of these places, if that is so."""
 
     @classmethod
     def area(cls, inside: Mask, understood: str) -> "Prior":

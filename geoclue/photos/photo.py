@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -63,6 +64,8 @@ class Photo:
     framing: Framing = WHOLE
     is_together: bool = False
     pixels: Mapping[int, Sequence[Image.Image]] = field(default_factory=dict)
+    joined: tuple["Photo", ...] = ()
+    """The files that are judged together, each by itself."""
 
     @property
     def name(self) -> str:
@@ -77,6 +80,27 @@ class Photo:
     def vector(self) -> Floats:
         """One unit vector for all the views."""
         return read_only(unit(self.embeddings.sum(axis=0)))
+
+    def parts(self) -> list[tuple[str, "Photo"]]:
+        """Each file, and each frame of a video, by itself and with its name."""
+        if self.joined:
+            return [part for photo in self.joined for part in photo.parts()]
+        name, count = Path(self.name).name, len(self.overlays)
+        if self.kind != "video" or count < 2:
+            return [(name, replace(self, unwritten=None))]
+        frames = zip(*(np.array_split(rows, count) for rows in self.features), strict=True)
+        return [
+            (
+                f"frame {number + 1} of the {count} taken from {name}",
+                replace(
+                    self,
+                    features=own,
+                    unwritten=None,
+                    writing=tuple(line for line in self.writing if line.frame == number),
+                ),
+            )
+            for number, own in enumerate(frames)
+        ]
 
     def pictures(self, side: int) -> list[Image.Image]:
         """Each view upright in sRGB, within the user's crop, and without borders or overlays."""
@@ -111,5 +135,6 @@ def together(photos: Sequence[Photo]) -> Photo:
         else None,
         metadata=next(tagged, first.metadata),
         is_together=True,
+        joined=tuple(replace(photo, pixels={}) for photo in photos),
         pixels={side: [view for p in photos for view in p.pixels[side]] for side in first.pixels},
     )

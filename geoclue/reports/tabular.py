@@ -15,7 +15,7 @@ COLUMNS = (
     "lon", "radius_km", "other_countries", "calibrated", "informative", "warnings", "clues",
     "priors", "metadata_lat", "metadata_lon", "metadata_taken", "metadata_remark", "claim",
     "verdict", "files", "encoder", "model", "calibration", "places", "crop", "thorough", "evidence",
-    "text", "left_out",
+    "text", "left_out", "reason", "strays",
 )  # fmt: skip
 _STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
@@ -24,7 +24,7 @@ def row_of(result: Answer | Failure) -> dict[str, Any]:
     if isinstance(result, Failure):
         return dict.fromkeys(COLUMNS) | result.to_record()
     leader, *others = result.countries
-    claim = getattr(result, "claim", None)
+    claims = getattr(result, "claims", ())
     return dict.fromkeys(COLUMNS) | {
         "file": result.file,
         "country": leader.code,
@@ -42,8 +42,10 @@ def row_of(result: Answer | Failure) -> dict[str, Any]:
         "clues": " | ".join(f"{clue.text} [{clue.source}]" for clue in result.clues),
         "priors": " | ".join(prior.understood for prior in result.priors),
         **{f"metadata_{name}": value for name, value in vars(result.metadata).items()},
-        "claim": claim and claim.understood,
-        "verdict": getattr(result, "verdict", None),
+        "claim": " | ".join(one.claim.understood for one in claims) or None,
+        "verdict": " | ".join(one.verdict for one in claims) or None,
+        "reason": " | ".join(one.reason for one in claims) or None,
+        "strays": " | ".join(one.part for one in result.strays),
         "files": " | ".join(result.files or ()),
         "encoder": result.made_with.encoder,
         "model": result.made_with.model,

@@ -51,16 +51,22 @@ def describe(answer: Answer) -> str:
 
 
 def _verdict(answer: Verification) -> list[str]:
-    lines = [
-        wrapped(words.reading(answer.claim), _label("Claim")),
-        "",
-        wrapped(answer.verdict.upper(), _label("Verdict"), _COLOURS[answer.verdict]),
-        wrapped(words.NO_PROOF, _MARGIN),
-    ]
-    for level, finding in answer.levels.items():
-        text = f"{finding.name}: {finding.verdict}. {words.grounds(level, finding)}"
-        lines.append(wrapped(text, _label(f"  {level}")))
-    return lines
+    lines = [wrapped(words.reading(one.claim), _label("Claim")) for one in answer.claims]
+    if answer.claims[1:]:
+        rows = ((words.claimed(one), one.verdict) for one in answer.claims)
+        lines += _section(
+            "Claims", [f"{_ranked(own.name, own.probability)}  {verdict}" for own, verdict in rows]
+        )
+    for one in answer.claims:
+        lines += [
+            "",
+            wrapped(one.verdict.upper(), _label("Verdict"), _COLOURS[one.verdict]),
+            wrapped(one.reason, _MARGIN),
+        ]
+        for level, finding in one.levels.items():
+            text = f"{finding.name}: {finding.verdict}. {words.grounds(level, finding)}"
+            lines.append(wrapped(text, _label(f"  {level}")))
+    return [*lines, "", wrapped(words.NO_PROOF, _MARGIN)]
 
 
 def _clues(clues: list[ShownClue]) -> list[str]:

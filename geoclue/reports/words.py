@@ -2,7 +2,15 @@
 
 import math
 
-from geoclue.answers.answer import Answer, Finding, Ground, Pin, UnderstoodPrior, Writing
+from geoclue.answers.answer import (
+    Answer,
+    ClaimResult,
+    Finding,
+    Ground,
+    Pin,
+    UnderstoodPrior,
+    Writing,
+)
 from geoclue.answers.grounds import PRIOR, RULED_OUT
 from geoclue.atlas.places import load_atlas
 from geoclue.calibration.stored import BUILT_IN
@@ -10,10 +18,6 @@ from geoclue.photos.metadata import Metadata
 from geoclue.storage import without_folders
 
 NO_PROOF = "This is a model's reading of the picture, not proof either way."
-_NEEDS_WRITING = (
-    "It would be supported only by writing that may name the place, and writing is easily added. "
-    "Without the writing, the"
-)
 _LEFT_OUT = {
     "borders": "plain borders",
     "overlay": "the writing that was laid over the picture",
@@ -113,14 +117,22 @@ def writing(one: Writing) -> str:
 
 
 def grounds(level: str, finding: Finding) -> str:
-    if finding.alternative is None:
-        return "The priors leave no alternative to test it against."
-    fits = f"{_times(finding.ratio)} elsewhere"
+    if finding.rival_ratio is None:
+        return "The priors leave no rival."
+    fits = [
+        f"{_times(finding.rival_ratio)} {finding.alternative}",
+        f"{_times(finding.ratio)} everywhere else",
+    ]
     if level != "area":
         nearby = "its neighbours" if level == "country" else "the rest of the country"
-        fits += f", and {_times(finding.nearby_ratio)} {nearby}"
-    start = _NEEDS_WRITING if finding.needs_writing else "The"
-    return f"{start} picture fits it {fits}. Best alternative: {finding.alternative}."
+        fits.insert(1, f"{_times(finding.nearby_ratio)} {nearby}")
+    start = "Without its writing, the" if finding.needs_writing else "The"
+    return f"{start} picture fits it {'; '.join(fits)}."
+
+
+def claimed(result: ClaimResult) -> Finding:
+    """The level that was claimed."""
+    return list(result.levels.values())[-1]
 
 
 def _times(ratio: float) -> str:

@@ -36,7 +36,11 @@ def read(lines: Sequence[Image.Image], script: str) -> list[str]:
     for row in _run(["stdin", "stdout", *options], pages.getvalue()).splitlines()[1:]:
         _, page, *_, sureness, word = row.split("\t")
         letters = [unicodedata.name(c, "").lower() for c in word if c.isalpha()]
-        if (word := word.strip(" |\u200e\u200f")) and float(sureness) >= _SURE and all(script in name for name in letters):
+        if (
+            (word := word.strip(" |\u200e\u200f"))
+            and float(sureness) >= _SURE
+            and all(script in name for name in letters)
+        ):
             words[int(page) - 1].append(word)
     # It takes each Thai or Lao letter for a word.
     return [("" if script in ("thai", "lao") else " ").join(own) for own in words]

@@ -14,13 +14,14 @@ if TYPE_CHECKING:
 GEOCLUE_CONTRACT = 1
 
 _PROVIDERS = {
-    "place": ("A continent, group, country, region or town", "Sweden"),
+    "place": ("A country, region, town, sight, position or the like", "Sweden"),
     "near": ("A circle around a town or a position", "near:Malmö,100km"),
-    "area": ("The polygons of a GeoJSON file", "area:search.geojson"),
+    "area": ("The polygons of a GeoJSON file, or a list of places", "area:search.geojson"),
     "terrain": ("Coast, mountains, desert, urban and the like", "terrain:coast"),
     "describe": ("The landscape, in your own English words", 'describe:"dry hills near the sea"'),
     "see": ("The driving side, units, script or language", "see:cyrillic"),
     "sign": ("Text that you read in the photo", 'sign:"Apotek +46 8 123 456"'),
+    "sun": ("A shadow, at a known time", "sun:2024-06-20T12:00Z,shadow=0.53"),
 }
 
 

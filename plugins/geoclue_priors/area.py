@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from geoclue import Atlas, DataError, Floats, Mask, Prior, PriorContext, PriorError, read_text
+from geoclue_priors import place
 from geoclue_priors.weighing import area_around
 
 MOST_MEGABYTES, MOST_POINTS, MOST_POLYGONS = 200, 3_000_000, 200_000
@@ -16,7 +17,8 @@ _DEEPEST = 20
 
 
 def read(value: str, context: PriorContext) -> Prior:
-    path = Path(value).expanduser()
+    if (path := Path(value).expanduser()).suffix.lower() in (".txt", ".csv"):
+        return place.read(value, context)  # A list of places.
     polygons = _read_polygons(path)
     if not (has_area := shapely.area(shapely.envelope(polygons)) > 0).any():
         raise PriorError(f"{path} holds no polygon. For a point, use near:LAT,LON,RADIUS.")

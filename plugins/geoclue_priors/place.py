@@ -1,31 +1,25 @@
-"""A continent, group of countries, country, region, or town with its surroundings."""
+"""A place as people write it: a name, a position, a part of an area, a list."""
 
-from geoclue import Named, Prior, PriorContext, find_places, load_atlas, require_places
+from dataclasses import replace
 
-_NOTABLE_PEOPLE = 100_000
+from geoclue import Atlas, Named, Prior, PriorContext, namesake_hint, other_meanings, require_places
+from geoclue_priors.weighing import area_around
 
 
 def read(value: str, context: PriorContext) -> Prior:
-    taken, *others = require_places(value)
-    hint = _other_reading(taken, others)
-    return Prior.area(taken.covers(context.atlas), taken.in_words + (f" ({hint})" if hint else ""))
+    found, atlas = require_places(value), context.atlas
+    prior = _prior(found[0], atlas)
+    return replace(
+        prior,
+        understood=prior.understood + namesake_hint(value, found),
+        other_readings=lambda: [
+            (_prior(one, atlas), is_likely) for one, is_likely in other_meanings(value, found)
+        ],
+    )
 
 
-def _other_reading(taken: Named, others: list[Named]) -> str | None:
-    """How to name the likeliest namesake. An area's name is seldom meant for a small town."""
-    atlas = load_atlas()
-    for other in others:
-        is_town = other.level == "place"
-        is_minor = (
-            is_town and taken.level != "place" and atlas.population[other.number] < _NOTABLE_PEOPLE
-        )
-        if other.level == "group" or is_minor:
-            continue
-        region = [atlas.region_of(other.number).name] if is_town else []
-        for parts in ([other.name, other.country], [other.name, *region, other.country]):
-            spelling = ", ".join(map(str, parts))
-            if find_places(spelling)[:1] == [other]:
-                return f"for the {'town' if is_town else other.level}, write '{spelling}'"
-        if is_town:  # It shares its name with the region around it.
-            return f"for the town, write 'near:{other.name},{other.reach_km:g}km'"
-    return None
+def _prior(named: Named, atlas: Atlas) -> Prior:
+    inside = named.covers(atlas)
+    if named.position is None:
+        return Prior.area(inside, named.in_words)
+    return area_around(atlas, inside, named.position, named.in_words)

@@ -102,10 +102,7 @@ def km(chords: Floats) -> Floats:
     return distances
 
 
-def sight_names(country: str, name: str) -> list[str]:
-    return _sight_names().get(f"{country} {name}", [])
-
-
-@cache
-def _sight_names() -> dict[str, list[str]]:
-    return tomllib.loads((OWN_SOURCES / "sight_names.toml").read_text("utf-8"))
+def english_words() -> set[str]:
+    """From Debian's wamerican, without its proper names."""
+    words = Path("/usr/share/dict/american-english").read_text("utf-8").split()
+    return {word for word in words if word.islower()}
