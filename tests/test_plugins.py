@@ -89,7 +89,8 @@ def test_the_examples_clues_explain_a_prediction(installed, example, palace):
 
 def test_the_examples_source_reads_pixels(installed, example, tmp_path, palace):
     snowy = Image.open(palace)
-    snowy.paste((235, 238, 245), (5, 280, 635, 420))
+    ground = snowy.crop((0, 280, 640, 427)).convert("L").point(lambda level: 205 + level // 6)
+    snowy.paste(ground, (0, 280))
     snowy.save(tmp_path / "snowy.png")
     ask = ["predict", palace, tmp_path / "snowy.png", "--format", "json", "--with", "snow"]
     plain, white = installed(*ask, PYTHONPATH=example).json
