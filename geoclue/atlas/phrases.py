@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,7 @@ def _first(text: str, *readers: Reader) -> Sequence[Named]:
     return next(filter(None, (reader(text) for reader in readers)), [])
 
 
+@lru_cache(maxsize=500)  # A list tries each entry in several lengths.
 def _one_place(text: str) -> Sequence[Named]:
     """ "North Wales" is a part of Wales, before it is a village in Pennsylvania."""
     if len(text.split()) > 2 * _MOST_WORDS:
@@ -204,11 +206,15 @@ def _part_of_town(text: str) -> Sequence[Named]:
     return [beyond.beyond_town(one, side) for one in towns] if has_of and side in COMPASS else towns
 
 
+def _plain(text: str) -> Sequence[Named]:
+    return _first(text, _position, _many_countries, _one_place, _list)
+
+
 def _excepting(text: str) -> Sequence[Named]:
     if found := NEGATION.fullmatch(text):
-        return [beyond.without(None, one) for one in read_places(found[1])[:1]]
+        return [beyond.without(None, one) for one in _plain(found[1])[:1]]
     found = _EXCEPT.fullmatch(text)
-    if found and (whole := read_places(found[1])) and (parts := read_places(found[2])):
+    if found and (whole := _plain(found[1])) and (parts := _plain(found[2])):
         return [
             beyond.without(whole[0], next((p for p in parts if lies_in(p, whole[0])), parts[0]))
         ]
@@ -261,7 +267,7 @@ def _from_file(path: Path) -> Named:
         lines = [line.strip() for line in tables.read_text(path).splitlines()]
         lines = [line for line in lines if line.strip(",; \t") and not line.startswith("#")]
         headers = {
-            fold(cell).replace(" ", "_") for line in lines[:1] for cell in re.split("[,;\t]", line)
+            fold(cell).replace(" ", "_") for line in lines[:3] for cell in re.split("[,;\t]", line)
         }
         if headers & set(wanted := (*tables.COUNTRY_HEADERS, "name")):
             rows = tables.read_table(path, {"country": wanted}, needed="country")
