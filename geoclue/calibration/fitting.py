@@ -120,16 +120,20 @@ class Examples:
             fitted = replace(fitted, model_weights=self._model_weights(observer.under(fitted)))
         else:
             fitted = replace(fitted, temperature=self._temperature(observer.under(fitted)))
-        observer, nothing = observer.under(fitted), Knowledge(observer.atlas, [])
-        judged = ((photo, Judgement(tally, nothing)) for photo, tally in self.tallies(observer))
-        trials = list(run_trials(observer.atlas, fitted, self.photos, judged))
+        observer = observer.under(fitted)
         return replace(
-            thresholds.fit(fitted, trials, self._importance(self.photos)),
+            self.fit_thresholds(observer),
             radius_shares=self._radius_shares(observer),
             clue_bar=self._clue_bar(observer) or fitted.clue_bar,
             overlap=self._overlap(observer),
             fitted_on=dict(self.counts),
         )
+
+    def fit_thresholds(self, observer: Observer) -> Calibration:
+        fitted, nothing = observer.calibration, Knowledge(observer.atlas, [])
+        judged = ((photo, Judgement(tally, nothing)) for photo, tally in self.tallies(observer))
+        trials = list(run_trials(observer.atlas, fitted, self.photos, judged))
+        return thresholds.fit(fitted, trials, self._importance(self.photos))
 
     def tallies(
         self, observer: Observer, photos: Sequence[Labelled] = ()

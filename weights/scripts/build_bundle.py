@@ -23,6 +23,7 @@ from geoclue.reading import readable_views
 
 STEPS = ("scales", "places", "guide", "calibration")
 SAMPLED = ("im2gps3k", "heritage", "street-world", "street-towns")
+KEEP_THEIR_HEAD = ("siglip2",)  # Users' calibrations were fitted on it.
 
 
 def sample(data: Path, counts: tuple[int, ...]) -> list[str]:
@@ -69,6 +70,22 @@ def refit(locator: geoclue.Locator, data: Path) -> tuple[geoclue.Calibration, st
     return examples.fit_doubt(replace(weighted.observer, sources=sources)), head
 
 
+def refit_around_head(locator: geoclue.Locator, data: Path) -> geoclue.Calibration:
+    """Only the weights of signs and the thresholds, on photos that the street head never saw."""
+    flickr, heritage, towns = (
+        geoclue.read_dataset(data / name).without_test()
+        for name in ("im2gps3k", "heritage", "street-towns")
+    )
+    examples = Examples.read(locator, [with_legible_signs(flickr, data / "signs"), heritage, towns])
+    kept, anew = locator.calibration, examples.fit_weights(examples.unfitted(locator))
+    weights = {
+        scene: own | {name: w for name, w in anew.weights[scene].items() if name.startswith("text")}
+        for scene, own in kept.weights.items()
+    }
+    kept = replace(kept, weights=weights, sources=kept.sources | {"text": anew.sources["text"]})
+    return examples.fit_thresholds(locator.with_calibration(kept).observer)
+
+
 def main(name: str, data: Path, sources: Path, steps: list[str]) -> None:
     embedder = Embedder(encoder := registry.load_encoder(name), "auto")
     assert encoder.shipped is not None, f"{name} names no folder to ship"
@@ -79,8 +96,11 @@ def main(name: str, data: Path, sources: Path, steps: list[str]) -> None:
     if "guide" in steps:
         books.write_shipped("guide", embedder)
     if "calibration" in steps:
-        fitted, head = refit(locator := geoclue.Locator(name, without=["streets"]), data)
-        streets.save(head, locator)
+        if name in KEEP_THEIR_HEAD:
+            fitted = refit_around_head(locator := geoclue.Locator(name), data)
+        else:
+            fitted, head = refit(locator := geoclue.Locator(name, without=["streets"]), data)
+            streets.save(head, locator)
         replace(fitted, name=stored.BUILT_IN).save(encoder.shipped / stored.SHIPPED_FILE)
         locator.resources.embedder.encoder.bundle.enter(stored.SHIPPED_FILE)
 
