@@ -32,6 +32,9 @@ from geoclue.photos.photo import together
 LEAST_PHOTOS = 100
 _SPANNING = 0.45  # The photos of the United States alone reach about 0.3.
 _ROADS_WITH_CLUES = 0.84
+# An encoder reads large signs itself, which can leave a fit nothing to give them, or less. But a
+# sign never speaks against its own place, and a small one is seen by nothing else.
+_LEAST_FOR_WRITING = 0.25
 _TEMPERATURES = np.geomspace(0.7, 1.6, 7)
 _OVERLAPS, _VIEWS_A_SPOT = (0.4, 0.6, 0.8, 1.0), 4
 _MODEL_WEIGHTS = list(product((0.3, 0.45, 0.6, 0.75, 0.9, 1.0, 1.15), (0.0, 0.15, 0.3, 0.5, 0.8)))
@@ -163,6 +166,7 @@ class Examples:
             [],
             dict[str, float](),
         )
+        written = set[str]()
         for photo, one in self._observed(observer, self.photos):
             views, km = one.tally.views, None
             evidence = {
@@ -173,6 +177,7 @@ class Examples:
                 if isinstance(item, Evidence)
             }
             start |= {name: item.weight for name, item in evidence.items()}
+            written |= {name for name, item in evidence.items() if item.writing}
             if photo.position:
                 cosines = points @ to_points(*photo.position).astype(np.float32)
                 km = EARTH_RADIUS_KM * np.arccos(np.clip(cosines, -1, 1))
@@ -184,6 +189,9 @@ class Examples:
             examples.append(likelihood.Example(scenes, *sample, self.importance[photo.file]))
         with progress.task("Fitting the weights"):
             fitted = likelihood.fit_weights(examples, start)
+        fitted = np.maximum(
+            fitted, [_LEAST_FOR_WRITING if n in written else -np.inf for n in start]
+        )
         return {
             scene: {name: round(float(weight), 3) for name, weight in zip(start, row, strict=True)}
             for scene, row in zip(prompts.SCENES, fitted, strict=True)

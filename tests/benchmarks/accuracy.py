@@ -9,12 +9,13 @@ data = Path(sys.argv[1])
 TESTS = [(name, "test") for name in ("im2gps3k", "street-towns", "street-world", "street-europe")]
 TESTS.append(("mapillary", None))
 PLACED = [TESTS[0], TESTS[2]]
-USERS = ("continent", "country", "terrain", "describe", "claims")
+USERS = ("continent", "country", "terrain", "describe")
 # For each run: the data sets to pool, the sources to leave out, and the options of `evaluate`.
 PARTS = {
     "main": [([one], [], {}) for one in TESTS] + [(TESTS, [], {})],
     "published": [([("im2gps3k", None)], [], {"simulate": kind}) for kind in (None, "country")],
     "users": [([one], [], {"simulate": kind}) for one in PLACED for kind in USERS],
+    "claims": [([one], [], {"simulate": "claims"}) for one in TESTS[:2]],
     "together": [([TESTS[2]], [], {"together": True})],
     "without": [([one], [source], {}) for source in ("streets", "clues") for one in TESTS],
     "hierarchical": [
