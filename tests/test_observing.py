@@ -10,8 +10,8 @@ from PIL import Image
 from threadpoolctl import threadpool_info
 
 import geoclue
-from geoclue import progress, storage
-from geoclue.encoding import photos, sessions
+from geoclue import progress, reading, storage
+from geoclue.encoding import sessions
 from geoclue.encoding.loading import quietly
 from geoclue.threads import map_in_order, one_blas_thread
 
@@ -31,9 +31,9 @@ def test_an_observation_answers_and_reports_after_its_file_is_gone(
 
 
 def test_a_report_does_not_open_a_file_again(cli, palace, flower, tmp_path, monkeypatch):
-    opened, open_photo = [], photos.open_photo
+    opened, open_photo = [], reading.open_photo
     cli("predict", palace)
-    monkeypatch.setattr(photos, "open_photo", lambda path: opened.append(path) or open_photo(path))
+    monkeypatch.setattr(reading, "open_photo", lambda path: opened.append(path) or open_photo(path))
     assert cli("predict", palace, flower, "--report", tmp_path / "page.html").code == 0
     assert opened.count(flower) == 1
 
