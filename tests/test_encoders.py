@@ -104,7 +104,10 @@ def lowest_cosine(found, expected):
     return np.sum(unit(np.asarray(found)) * unit(expected.numpy()), axis=-1).min()
 
 
-@pytest.mark.parametrize("name", registry.installed().encoders.specs)
+# The default runs the same code as siglip2, and would add gigabytes of download.
+@pytest.mark.parametrize(
+    "name", sorted(set(registry.installed().encoders.specs) - {"siglip2-large"})
+)
 def test_it_matches_its_own_library(name, request, palace, tmp_path):
     (scratch := tmp_path / "model").mkdir()
     with torch.no_grad():

@@ -72,7 +72,7 @@ def test_labels_as_spreadsheets_save_them(folder, text):
     ("row", "said"),
     [
         ("c.jpg,116.3,39.9,val", "swapped"),
-        ("c.jpg,north,1,val", "not a decimal number"),
+        ("c.jpg,north,1,val", "not a number of degrees"),
         ("c.jpg,39,9,116,3,val", "more cells"),
         ("c.jpg,,,val", "needs a country"),
     ],

@@ -12,7 +12,7 @@ from geoclue.atlas.geometry import km_between, to_points
 
 CONTRACT = {
     "file", "error", "calibrated", "informative", "warnings", "countries", "regions", "places",
-    "pin", "evidence", "clues", "priors", "metadata", "made_with", "looked_at",
+    "pin", "evidence", "clues", "priors", "metadata", "made_with", "looked_at", "text", "strays",
 }  # fmt: skip
 
 

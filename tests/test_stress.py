@@ -78,7 +78,7 @@ def test_a_full_disk_gives_the_answer_or_one_line(folder, palace, tmp_path):
 
 def test_a_cache_that_cannot_be_written_or_holds_wrong_values_changes_nothing(cli, home, palace):
     expected = cli("predict", palace).out
-    [path] = home.glob("cache/embeddings/photos-*.sqlite")
+    [path] = home.glob("cache/embeddings/photos-*-int8-*.sqlite")
     with sqlite3.connect(path) as database:
         database.execute("UPDATE arrays SET data = zeroblob(length(data))")
     database.close()
@@ -95,7 +95,7 @@ def test_clearing_the_cache_touches_nothing_of_the_users(cli, home, palace, tmp_
     cli("predict", palace)
     (home / "cache" / "compiled").unlink()  # Other tests share what it links to.
     (model := home / "cache" / "my-model").mkdir()
-    [stored] = home.glob("cache/embeddings/photos-*.sqlite")
+    [stored] = home.glob("cache/embeddings/photos-*-int8-*.sqlite")
     with stored.open("r+b") as file:
         file.truncate(2_500_000)
     assert "photos 2.5" in cli("cache").words

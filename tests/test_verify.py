@@ -8,17 +8,12 @@ from PIL import Image
 from geoclue import Locator
 
 
-def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, palace):
-    [record] = cli(
-        "verify", palace, "--claim", "Beijing", "--prior", "near:Beijing,400km", "--format", "json"
-    ).json
+def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, data):
+    ask = "verify", next((data / "landmarks").glob("*sydney*")), "--claim", "Sydney"
+    [record] = cli(*ask, "--format", "json").json
     assert list(record["levels"]) == ["country", "region", "town"]
-    assert (
-        {level["verdict"] for level in record["levels"].values()}
-        == {record["verdict"]}
-        == {"supported"}
-    )
-    assert "not proof" in cli("verify", palace, "--claim", "Beijing").words
+    assert {level["verdict"] for level in record["levels"].values()} == {"supported"}
+    assert record["verdict"] == "supported" and "not proof" in cli(*ask).words
 
 
 def test_a_verdict_shows_only_the_clues_that_moved_it(locator, palace, tmp_path):
