@@ -75,7 +75,7 @@ def by_open_clip(name, image, weights=None):
 def reference(name, request, image, scratch):
     """How the user names the encoder, and its library's image vector, text vectors and scale."""
     if name.startswith("siglip2"):
-        files = siglip2.LARGE if name == "siglip2-large" else siglip2.SMALL
+        files = siglip2.SMALL
         return name, by_transformers(files.repo, image)
     if name == "hf":
         return "hf:google/siglip-base-patch16-224", by_transformers(
@@ -121,8 +121,7 @@ def test_it_matches_its_own_library(name, request, palace, tmp_path):
     assert lowest_cosine(load_tower(encoder, "image")(views)[:, : encoder.width], image) > least
     [photo] = read_photos([embedder], [str(whole)], cache=False)
     assert np.linalg.norm(photo.vector) == pytest.approx(1)
-    # Rounding to int8 adds up over twice as many layers in the large model.
-    assert lowest_cosine(photo.vector, image) > (0.96 if name == "siglip2-large" else 0.975)
+    assert lowest_cosine(photo.vector, image) > 0.975
     assert (encoder.text is None) == (texts is None)
     if texts is not None:
         assert lowest_cosine(embed_texts(embedder, TEXTS), texts) > 0.975

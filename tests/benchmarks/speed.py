@@ -1,6 +1,6 @@
 """geoclue beside its peers, in one run: `speed.py DATA [PART...]`. By default every part runs.
 
-DATA holds forms/, panoramas/, im2gps3k/ and street-europe/. The part `geoclip` needs that package.
+DATA holds forms/, panoramas/, im2gps3k/, signs/ and street-europe/. The part `geoclip` needs that package.
 """
 
 import importlib.util
@@ -17,11 +17,12 @@ from timing import GEOCLUE, STOCK, medians, run
 MODEL = "google/siglip2-large-patch16-256"
 PRIORS = [
     "Sweden", "near:Malmö,100km", "terrain:coast", "see:cyrillic", "sign:Apotek Uppsala +46 8 123",
+    "Giverny", "sun:2024-06-20T12:00,shadow=0.53",
 ]  # fmt: skip
 HERE = Path(__file__).parent
 data, scratch = Path(sys.argv[1]).resolve(), Path(tempfile.mkdtemp())
 small = sorted((data / "im2gps3k" / "images").iterdir())[-400:]
-large = [scratch / f"12mp-{number}.jpg" for number in range(120)]
+large = [scratch / f"12mp-{number}.jpg" for number in range(40)]
 predict = [GEOCLUE, "predict", "--no-cache", "--device", "cpu"]
 
 
@@ -31,8 +32,8 @@ def stock(dtype, *files):
 
 @cache
 def fastest_dtype():
-    seconds = {dtype: run(*stock(dtype, *small[:8]))[0] for dtype in ("float32", "bfloat16")}
-    print("stock on 8 photos:", {name: round(s, 1) for name, s in seconds.items()})
+    seconds = {dtype: run(*stock(dtype, *small[:4]))[0] for dtype in ("float32", "bfloat16")}
+    print("stock on 4 photos:", {name: round(s, 1) for name, s in seconds.items()})
     return min(seconds, key=seconds.get)
 
 
@@ -48,7 +49,7 @@ def single():
         "12 MP JPEG": [*predict, large[0]],
         "verify": [GEOCLUE, "verify", "--no-cache", large[0], "--claim", "Kharkiv"],
     }
-    show(medians(commands, rounds=7), against="stock")
+    show(medians(commands, rounds=3), against="stock")
 
 
 def inputs():
@@ -64,19 +65,27 @@ def inputs():
         "--help": [GEOCLUE, "--help"],
         "cache": [GEOCLUE, "cache"],
     }
-    found = medians(commands, rounds=3)
-    # A new text each time, so that none is found in the cache.
+    show(medians(commands, rounds=3))
+
+
+def describe():
+    """A new text each time, so that none is found in the cache. The first run compiles."""
     texts = (f"describe:dry hills with {time.time_ns() + n} olive trees" for n in range(3))
-    found["describe:"] = sorted(run(*predict, large[0], "--prior", text) for text in texts)[1]
-    show(found)
+    show({"describe:": sorted(run(*predict, large[0], "--prior", text) for text in texts)[1]})
 
 
 def folders():
-    for name, files in (("small photos", small), ("12 MP JPEGs", large)):
+    signs = sorted((data / "signs" / "images").iterdir())[-40:]
+    for name, files in (
+        ("small photos", small[:100]),
+        ("12 MP JPEGs", large),
+        ("with signs", signs),
+    ):
         print(f"{len(files)} {name}:")
         commands = {
             "stock": stock(fastest_dtype(), *files),
             "geoclue": [*predict, "--format", "jsonl", *files],
+            "--without text": [*predict, "--format", "jsonl", "--without", "text", *files],
         }
         show(medians(commands, rounds=1), against="stock")
 
@@ -150,10 +159,10 @@ def api():
     print(f"  cached photos under a new prior: {rate:.0f} a second")
 
 
-PARTS = (single, inputs, folders, geoclip, cached, clues, first, api)
+PARTS = (single, inputs, describe, folders, geoclip, cached, clues, first, api)
 # Apart, because a child's peak memory starts at its parent's.
 run(sys.executable, HERE / "inputs.py", scratch, len(large))
-run(*predict, large[0], "--prior", "describe:compile both towers")
+run(*predict, large[0])
 for part in PARTS:
     if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
         print(f"{part.__name__}:", flush=True)
