@@ -9,7 +9,7 @@ data = Path(sys.argv[1])
 TESTS = [(name, "test") for name in ("im2gps3k", "street-towns", "street-world", "street-europe")]
 TESTS.append(("mapillary", None))
 PLACED = [TESTS[0], TESTS[2]]
-USERS = ("continent", "country", "terrain", "describe")
+USERS = ("continent", "country", "terrain")
 # For each run: the data sets to pool, the sources to leave out, and the options of `evaluate`.
 PARTS = {
     "main": [([one], [], {}) for one in TESTS] + [(TESTS, [], {})],
@@ -17,7 +17,7 @@ PARTS = {
     "users": [([one], [], {"simulate": kind}) for one in PLACED for kind in USERS],
     "claims": [([one], [], {"simulate": "claims"}) for one in TESTS[:2]],
     "together": [([TESTS[2]], [], {"together": True})],
-    "without": [([one], [source], {}) for source in ("streets", "clues") for one in TESTS],
+    "without": [([one], [source], {}) for source in ("streets", "clues", "text") for one in TESTS],
     "hierarchical": [
         ([TESTS[0]], [], {"method": "hierarchical", "simulate": kind}) for kind in (None, "country")
     ],
