@@ -80,7 +80,12 @@ class Judge:
     def test(self, claim: Claim, has_strays: bool = False) -> list[Tested]:
         """Each level, from the widest."""
         tested = self._without_writing(claim, self._levels(claim))
-        return [_held_back(one, "stray") for one in tested] if has_strays else tested
+        return [
+            Tested(one.level, one.weighing, "undecided", "stray")
+            if has_strays and one.verdict != "unlikely"
+            else one
+            for one in tested
+        ]
 
     def _levels(self, claim: Claim) -> list[Tested]:
         tested: list[Tested] = []
@@ -127,7 +132,7 @@ class Judge:
             return tested
         bare = Judge(Judgement(tally.unwritten, self._judged.knowledge), self._calibration)
         held_back = [
-            one if other.verdict == "supported" else _held_back(one, "writing", other.weighing)
+            one if other.verdict == "supported" else _held_back(one, other.weighing)
             for one, other in zip(tested, bare._levels(claim), strict=True)
         ]
         is_changed = any(one.cause == "writing" for one in held_back)
@@ -135,6 +140,6 @@ class Judge:
         return held_back if is_changed and may_name(tally.writing, named) else tested
 
 
-def _held_back(one: Tested, cause: Cause, weighing: Weighing | None = None) -> Tested:
+def _held_back(one: Tested, unwritten: Weighing) -> Tested:
     is_supported = one.verdict == "supported"
-    return Tested(one.level, weighing or one.weighing, "undecided", cause) if is_supported else one
+    return Tested(one.level, unwritten, "undecided", "writing") if is_supported else one

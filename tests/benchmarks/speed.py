@@ -1,6 +1,6 @@
 """geoclue beside its peers, in one run: `speed.py DATA [PART...]`. By default every part runs.
 
-DATA holds forms/, panoramas/, im2gps3k/, signs/ and street-europe/. The part `geoclip` needs that package.
+DATA is the folder of labelled photos. The part `geoclip` needs that package.
 """
 
 import importlib.util
