@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from geoclue.arrays import Floats, Mask
 from geoclue.atlas.borders import countries_at
 from geoclue.atlas.geometry import km_between, to_points
-from geoclue.atlas.names import Named
+from geoclue.atlas.names import SPELT_OUT_UP_TO, Named
 from geoclue.atlas.places import Atlas, Position, load_atlas
 
 COMPASS = {
@@ -18,7 +19,6 @@ COMPASS = {
 _PART = 0.38  # A generous third, since an area is a hard limit.
 _BEYOND_A_TOWN_KM, _SECTOR = 150, 60
 _FARTHEST_STAND_IN_KM = 300
-_SPELT_OUT_UP_TO = 8
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Area(Named):
     def position(self) -> Position | None:
         return self.centre
 
-    @property
+    @cached_property  # Each photo's answer asks.
     def country(self) -> str | None:
         codes = codes_in(self.covers(load_atlas()))
         return codes[0] if len(codes) == 1 else None
@@ -118,7 +118,7 @@ def codes_in(inside: Mask) -> list[str]:
 def any_of(parts: Sequence[Named], label: str = "") -> Area:
     names = list(dict.fromkeys(one.name if label or parts[3:] else one.in_words for one in parts))
     listed = (", " if all("," not in name for name in names) else "; ").join(names)
-    if len(names) > _SPELT_OUT_UP_TO and all(one.level == "country" for one in parts):
+    if len(names) > SPELT_OUT_UP_TO and all(one.level == "country" for one in parts):
         listed = ", ".join(dict.fromkeys(one.country or "" for one in parts))
     return Area.of(
         label

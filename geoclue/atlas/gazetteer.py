@@ -1,13 +1,11 @@
 """Every meaning of one name: the atlas's own, and those in the shipped lists of further names."""
 
-import gzip
 import json
 import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,7 @@ import numpy as np
 from geoclue.arrays import Mask
 from geoclue.atlas.beyond import Area, Spot, any_of
 from geoclue.atlas.geometry import inside_rings, to_points
-from geoclue.atlas.names import Named, look_up
+from geoclue.atlas.names import Named, look_up, rows_of
 from geoclue.atlas.places import FOLDER, Atlas, Kind, load_atlas
 from geoclue.atlas.spelling import fold
 
@@ -55,7 +53,7 @@ def with_villages(name: str, is_narrowed: bool = False) -> tuple[Named, ...]:
     """A village that is named like an English word ("Beach") needs its region or country."""
     atlas, found = load_atlas(), list[Named]()
     key = re.sub(r"^village of | village$", "", _spelt_out(fold(name)))
-    for shown, lat, lon, region, people, is_word in _rows(_unpacked(VILLAGES), key):
+    for shown, lat, lon, region, people, is_word in rows_of(VILLAGES, key):
         if is_narrowed or not is_word:
             at, own = (float(lat), float(lon)), np.flatnonzero(atlas.region == int(region))
             nearest = int(own[np.argmax(atlas.points[own] @ to_points(*at))])
@@ -128,7 +126,7 @@ def _by_code(key: str) -> list[Named]:
 def _features(key: str) -> list[Named]:
     """A range, desert, island or the like. One that is a region too has exact borders as that."""
     found = list[Named]()
-    for shown, countries, rings in _rows(_unpacked(FEATURES), key):
+    for shown, countries, rings in rows_of(FEATURES, key):
         same = (
             one
             for one in look_up(shown)
@@ -211,15 +209,3 @@ def _areas_in_words() -> dict[int, list[tuple[list[str], Named]]]:
         words = [word for word in fold(name).split() if word not in _SMALL_WORDS]
         found[len(words)].append((words, named))
     return found
-
-
-def _rows(index: bytes, key: str) -> Iterator[list[str]]:
-    """Lines of fields with tabs between them, of which the first is a folded name."""
-    start, sought = 0, f"\n{key}\t".encode(errors="replace")
-    while (start := index.find(sought, start) + 1) > 0:
-        yield index[start : index.index(b"\n", start)].decode().split("\t")[1:]
-
-
-@cache
-def _unpacked(path: Path) -> bytes:
-    return gzip.decompress(path.read_bytes())

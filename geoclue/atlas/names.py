@@ -2,10 +2,11 @@
 
 import gzip
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
+from pathlib import Path
 from typing import Literal
 
 from geoclue.arrays import Mask
@@ -15,8 +16,9 @@ from geoclue.atlas.spelling import fold
 
 Level = Literal["group", "country", "region", "place", "area"]
 _LEVELS: dict[str, Level] = {"g": "group", "c": "country", "r": "region", "p": "place"}
+_INDEX = FOLDER / "names.txt.gz"
 _BESIDE_KM = 60
-_SPELT_OUT_UP_TO = 8
+SPELT_OUT_UP_TO = 8
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Named:
         if self.level == "region":
             return f"the region {self.full_name}"
         if self.level == "group" and (codes := atlas.groups[self.number].countries):
-            if len(codes) > _SPELT_OUT_UP_TO:
+            if len(codes) > SPELT_OUT_UP_TO:
                 return f"{self.name}: {', '.join(codes)}"
             return ", ".join(sorted(atlas.country_by_code(c).name for c in codes))
         return self.name
@@ -148,7 +150,7 @@ def as_town(found: Sequence[Named]) -> Named | None:
 
 def every_name() -> frozenset[str]:
     """Folded, for callers that test many words before they look any up."""
-    return frozenset(line.partition("\t")[0] for line in _index().decode().split("\n"))
+    return frozenset(line.partition("\t")[0] for line in _unpacked(_INDEX).decode().split("\n"))
 
 
 def find_country(text: str) -> str | None:
@@ -158,10 +160,9 @@ def find_country(text: str) -> str | None:
 
 @lru_cache(maxsize=2000)  # Tables ask for each row, and a search takes half a millisecond.
 def look_up(name: str) -> tuple[Named, ...]:
-    index, key = _index(), f"\n{fold(name)}\t".encode(errors="replace")
-    if (start := index.find(key)) < 0:
+    if (row := next(rows_of(_INDEX, fold(name)), None)) is None:
         return ()
-    entries = index[start + len(key) : index.index(b"\n", start + 1)].decode().split()
+    entries = row[0].split()
     found = [(Named(_LEVELS[e[0].lower()], int(e[1:])), e[0].isupper()) for e in entries]
     ranked = [named for named, own_name in sorted(found, key=lambda pair: _rank(*pair))]
     if ranked[0].level == "region" and (city := _city_left_out(ranked)):
@@ -192,7 +193,16 @@ def _rank(named: Named, own_name: bool) -> tuple[int, float]:
     return 2, -people
 
 
+def rows_of(path: Path, key: str) -> Iterator[list[str]]:
+    """From lines of fields with tabs between them, of which the first is a folded name.
+
+    Searching the bytes is far quicker than parsing them.
+    """
+    index, start, sought = _unpacked(path), 0, f"\n{key}\t".encode(errors="replace")
+    while (start := index.find(sought, start) + 1) > 0:
+        yield index[start : index.index(b"\n", start)].decode().split("\t")[1:]
+
+
 @cache
-def _index() -> bytes:
-    """Lines of "name<tab>entries". Searching the bytes is far quicker than parsing them."""
-    return gzip.decompress((FOLDER / "names.txt.gz").read_bytes())
+def _unpacked(path: Path) -> bytes:
+    return gzip.decompress(path.read_bytes())

@@ -289,7 +289,8 @@ def _from_file(path: Path) -> Named:
 
 def country_in(text: str) -> str | None:
     """The code of the country that a label names, or in which its region lies."""
-    found = [one for one in _name(text) if one.level == "country"] or _name(text)[:1]
+    meant = _name(text)
+    found = [one for one in meant if one.level == "country"] or meant[:1]
     # A code that is no country's, such as XW, must not be taken for a state's.
     is_area = bool(found) and (
         found[0].level == "country" or (found[0].level == "region" and len(text) > 3)

@@ -18,7 +18,7 @@ _SURE, _SURE_KM, _APART_KM = 0.85, 100, 200
 
 
 def strays_among(parts: Sequence[Tally]) -> list[int]:
-    """Their positions. Of two that disagree, the second is named."""
+    """Their positions. Of just two that disagree, either may be named."""
     left = [number for number, one in enumerate(parts) if not one.views.scene.is_blank]
     if len(left) < 2:
         return []

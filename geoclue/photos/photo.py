@@ -62,7 +62,6 @@ class Photo:
     """For testing a claim: `features` with that writing painted out, if there is any."""
     metadata: Metadata = field(default_factory=Metadata)
     framing: Framing = WHOLE
-    is_together: bool = False
     pixels: Mapping[int, Sequence[Image.Image]] = field(default_factory=dict)
     joined: tuple["Photo", ...] = ()
     """The files that are judged together, each by itself."""
@@ -70,6 +69,10 @@ class Photo:
     @property
     def name(self) -> str:
         return self.files[0].name
+
+    @property
+    def is_together(self) -> bool:
+        return bool(self.joined)
 
     @cached_property
     def embeddings(self) -> Floats:
@@ -134,7 +137,6 @@ def together(photos: Sequence[Photo]) -> Photo:
         if any(photo.unwritten for photo in photos)
         else None,
         metadata=next(tagged, first.metadata),
-        is_together=True,
         joined=tuple(replace(photo, pixels={}) for photo in photos),
         pixels={side: [view for p in photos for view in p.pixels[side]] for side in first.pixels},
     )
