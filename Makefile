@@ -1,5 +1,5 @@
-# `make demo` and `make test` work on a fresh clone with Python 3.11 or newer.
-PYTHON ?= python3
+# `make demo` and `make test` work on a fresh clone, with the Python that .python-version names.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 SAMPLE = $(shell $(BIN)/python -c 'import importlib.util as u; print(u.find_spec("sklearn").submodule_search_locations[0])')/datasets/images/china.jpg
 PHOTO ?= $(SAMPLE)
@@ -35,7 +35,7 @@ check-wheel: .venv/installed
 	  grep -q model-written report.html
 	rm -rf build dist
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@

@@ -4,8 +4,6 @@ A plugin is a module named in the `geoclue` entry-point group. It sets `GEOCLUE_
 version that it was written for.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field

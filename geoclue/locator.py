@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypedDict, TypeVar, Unpack
+from typing import TypedDict, Unpack
 
 from geoclue import __version__, progress, registry
 from geoclue.answers.answer import Answer, MadeWith, Verification
@@ -29,7 +29,6 @@ from geoclue.reading import Wanted, read_photos
 from geoclue.resources import PathLike, Resources
 from geoclue.threads import helpers, map_in_order, once
 
-Result = TypeVar("Result")
 _PREVIEW_SIDE = 1280
 
 
@@ -136,7 +135,7 @@ class Locator:
 
         return results()
 
-    def with_calibration(self, calibration: Calibration) -> "Locator":
+    def with_calibration(self, calibration: Calibration) -> Locator:
         """Another locator, which shares what this one has loaded."""
         other = copy.copy(self)
         other.__dict__ = {name: value for name, value in vars(self).items() if name.startswith("_")}
@@ -290,7 +289,7 @@ def _spots(paths: Iterable[PathLike], is_together: bool) -> list[list[str]]:
     return [files] if is_together else [[file] for file in files]
 
 
-def _only(results: Iterable[Result | Failure]) -> Result:
+def _only[Result](results: Iterable[Result | Failure]) -> Result:
     result, *_ = results
     if isinstance(result, Failure):
         raise PhotoError(f"{result.file}: {result.error}")

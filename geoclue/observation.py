@@ -51,7 +51,7 @@ class Question:
         exclude: Sequence[str] = (),
         claim: str | Sequence[str] | None = None,
         top: int = 5,
-    ) -> "Question":
+    ) -> Question:
         if top < 1:
             raise UsageError("top must be at least 1.")
         knowledge = Knowledge.read(context, priors, exclude)
@@ -66,7 +66,7 @@ class Recorder(Protocol):
 
     def preview_sides(self, is_together: bool) -> Callable[[int], int]: ...
 
-    def add(self, answer: Answer, observation: "Observation", judged: Judgement) -> None: ...
+    def add(self, answer: Answer, observation: Observation, judged: Judgement) -> None: ...
 
     def add_failure(self, failure: Failure) -> None: ...
 
@@ -100,7 +100,7 @@ class Observer:
     unopened: Mapping[str, str] = field(default_factory=dict)
     """Why, for each source that failed before it read a photo."""
 
-    def under(self, calibration: Calibration) -> "Observer":
+    def under(self, calibration: Calibration) -> Observer:
         return replace(self, calibration=calibration)
 
     @cached_property
@@ -122,7 +122,7 @@ class Observer:
 
     def observe(
         self, photos: Iterable[PartlyRead | Failure], are_many: bool = True
-    ) -> Iterator["Observation | Failure"]:
+    ) -> Iterator[Observation | Failure]:
         """In order. Many are read in batches, on another thread than the one that answers."""
         with one_blas_thread() if are_many else nullcontext():
             for batch in (ahead if are_many else map)(self._observe, in_timely_batches(photos)):
@@ -133,7 +133,7 @@ class Observer:
         found = self._observe([PartlyRead(photo) for photo in photos])
         return [one.tally for one in found if isinstance(one, Observation)]
 
-    def _observe(self, batch: list[PartlyRead | Failure]) -> list["Observation | Failure"]:
+    def _observe(self, batch: list[PartlyRead | Failure]) -> list[Observation | Failure]:
         photos, found = [one for one in batch if isinstance(one, PartlyRead)], []
         if photos:
             views = np.concatenate([one.photo.embeddings for one in photos])
@@ -156,9 +156,9 @@ class Observer:
             read(name, range(len(photos)), failed)
             for number in range(len(photos)) if failed and len(photos) > 1 else ():
                 read(name, [number], failures[number])  # One photo must not cost the others.
-        return list(map(PartlyRead, [one.photo for one in photos], readings, failures))
+        return list(map(PartlyRead, [one.photo for one in photos], readings, failures, strict=True))
 
-    def _weigh(self, read: PartlyRead, scenes: tuple[Scene, ...]) -> "Observation":
+    def _weigh(self, read: PartlyRead, scenes: tuple[Scene, ...]) -> Observation:
         views = Blend.of(read.photo.embeddings, scenes, self.calibration.overlap)
         tally, failures = (
             self.weights.add_up(read.readings, views),

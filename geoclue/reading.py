@@ -102,7 +102,7 @@ def _header_error(path: str) -> str | None:
 class _Job:
     """One file's views for one encoder, or what the cache holds for them."""
 
-    by: "_EncoderPass"
+    by: _EncoderPass
     key: str
     views: list[Image.Image]
     features: Floats
@@ -151,13 +151,14 @@ class _EncoderPass:
         return _Job(self, name + changes, found, np.zeros(0))
 
     def embed(self, jobs: Sequence[_Job]) -> None:
-        vectors = iter(self._run([view for job in jobs for view in job.views]) if jobs else ())
+        pictures = [view for job in jobs for view in job.views]
+        vectors: Iterator[Floats] = iter(self._run(pictures) if pictures else ())
         for job in jobs:
             rows = [next(vectors) for _ in job.views]
             if self._framing.thorough:
                 for number, view in enumerate(job.views):
                     closer = self._run(views.closer_looks(view))
-                    rows[number] = np.vstack([rows[number], closer]).mean(axis=0)
+                    rows[number] = (rows[number] + closer.sum(axis=0)) / (1 + len(closer))
             job.features = np.stack(rows)
             if self._store:
                 self._store.put({job.key: job.features})

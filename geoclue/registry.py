@@ -1,14 +1,12 @@
 """Finds the installed plugins and what they offer."""
 
-from __future__ import annotations
-
 import difflib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 import pluggy
 
@@ -27,11 +25,9 @@ from geoclue.hookspecs import (
 if TYPE_CHECKING:
     from geoclue.encoding.encoder import Encoder
 
-Described = TypeVar("Described", bound=Spec)
-
 
 @dataclass
-class Shelf(Generic[Described]):
+class Shelf[Described: Spec]:
     """Everything of one kind, by name."""
 
     kind: str

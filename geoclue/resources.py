@@ -47,7 +47,7 @@ class Resources:
         return read_places(self.places)
 
     @once
-    def trained(self) -> "OpenModel | None":
+    def trained(self) -> OpenModel | None:
         if self._model is None:
             return None
         from geoclue.models.opening import open_model

@@ -11,10 +11,7 @@ from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from threading import Condition, Lock, RLock
-from typing import Any, Generic, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 _BATCH_ITEMS, _BATCH_SECONDS = 64, 1.0
 _QUICK_RUN, _QUICK_SECONDS = 16, 0.001
@@ -24,8 +21,7 @@ _CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 @cache
 def allowed_cores() -> int:
     """Cores left by the affinity mask and a container's quota, often far below the host's."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = cores or 1
+    cores = os.process_cpu_count() or 1
     if os.access(_CONTAINER_QUOTA, os.R_OK):
         quota, period = _CONTAINER_QUOTA.read_text().split()
         if quota != "max":
@@ -39,7 +35,7 @@ def helpers(count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, initializer=lambda: [v.set(context[v]) for v in context])
 
 
-class once(Generic[Result]):
+class once[Result]:
     """A `cached_property` for slow work: a second thread waits for the first."""
 
     def __init__(self, compute: Callable[[Any], Result]) -> None:
@@ -75,7 +71,9 @@ class Budget:
                 self._changed.notify_all()
 
 
-def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_in_order[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Like `map`, on one thread a core, reading only a little ahead so that memory stays flat.
 
     A run of quick items, such as cached photos, stays on this thread: handing over costs more.
@@ -106,7 +104,7 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
         pool.shutdown(cancel_futures=True)
 
 
-def in_timely_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def in_timely_batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """Batches for speed, cut short when items come slowly so that results keep flowing."""
     batch: list[Item] = []
     started = time.monotonic()
@@ -119,7 +117,9 @@ def in_timely_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def ahead(work: Callable[[list[Item]], Result], batches: Iterable[list[Item]]) -> Iterator[Result]:
+def ahead[Item, Result](
+    work: Callable[[list[Item]], Result], batches: Iterable[list[Item]]
+) -> Iterator[Result]:
     """Like `map`, but while the caller uses one result, another thread works on the next.
 
     That is only for full batches: one that was cut short has waited long enough.

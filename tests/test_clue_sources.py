@@ -1,8 +1,8 @@
 import json
 import zipfile
+from compression import zstd
 
 import pytest
-import zstandard
 
 import geoclue
 from geoclue.clues import library
@@ -71,8 +71,8 @@ def test_the_real_guidebooks_are_read(data):
 @pytest.mark.parametrize("form", ["thread.json", "dump.ndjson", "dump.zst"])
 def test_reddit_keeps_the_tip_and_its_link_and_no_name(tmp_path, home, form):
     lines = "\n".join([*map(json.dumps, COMMENTS), "{broken"]).encode()
-    settings = zstandard.ZstdCompressionParameters(window_log=31)  # As in the real dumps.
-    stream = zstandard.ZstdCompressor(compression_params=settings).compressobj()
+    # As in the real dumps.
+    stream = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     nested = COMMENTS[0] | {"replies": listing(COMMENTS[1:])}
     contents = {
         "thread.json": json.dumps(

@@ -32,7 +32,7 @@ class Spot(Named):
     is_a_sight: bool = False
 
     @classmethod
-    def on(cls, at: Position, label: str = "", is_a_sight: bool = False) -> "Spot":
+    def on(cls, at: Position, label: str = "", is_a_sight: bool = False) -> Spot:
         atlas, [country] = load_atlas(), countries_at(np.array(at[:1]), np.array(at[1:]))
         number, label = atlas.nearest(*at, country), label or f"{at[0]:.4f}, {at[1]:.4f}"
         return cls("place", number, label, at, int(atlas.region[number]), 0, is_a_sight)
@@ -64,7 +64,7 @@ class Spot(Named):
     def covers(self, atlas: Atlas) -> Mask:
         """In open country, the nearest place stands for it."""
         km = np.where(atlas.in_countries([self.country or ""]), atlas.km_from(*self.at), np.inf)
-        return km <= max(self.reach_km, min(km.min(), _FARTHEST_STAND_IN_KM))
+        return km <= max(self.reach_km, min(float(km.min()), _FARTHEST_STAND_IN_KM))
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Area(Named):
         holds: Callable[[Atlas], Mask],
         words: str = "",
         centre: Position | None = None,
-    ) -> "Area":
+    ) -> Area:
         return cls("area", 0, label, holds, words, centre)
 
     @property

@@ -184,7 +184,7 @@ def _abbreviated(name: str) -> list[Named]:
         return []
     found = []
     for full, named in _areas_in_words().get(len(words), ()):
-        if all(map(str.startswith, full, words)):
+        if all(map(str.startswith, full, words, strict=False)):
             cut = [short for short, long in zip(words, full, strict=True) if short != long]
             found += [named] * (
                 is_marked or (len(cut) < len(words) and max(map(len, cut), default=0) < 4)

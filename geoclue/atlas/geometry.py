@@ -12,7 +12,7 @@ EARTH_RADIUS_KM = 6371.0
 
 def to_points(lat: ArrayLike, lon: ArrayLike) -> Floats:
     """Unit vectors from the Earth's centre, on which the 180th meridian is no special case."""
-    north, east = np.radians(lat, dtype=np.float64), np.radians(lon, dtype=np.float64)
+    north, east = np.radians(np.asarray(lat, np.float64)), np.radians(np.asarray(lon, np.float64))
     flat = np.cos(north)
     return np.stack([flat * np.cos(east), flat * np.sin(east), np.sin(north)], axis=-1)
 

@@ -71,7 +71,7 @@ class Examples:
     counts: dict[str, int]
 
     @classmethod
-    def read(cls, locator: Locator, datasets: Sequence[Dataset]) -> "Examples":
+    def read(cls, locator: Locator, datasets: Sequence[Dataset]) -> Examples:
         _require_enough(sum(len(dataset.photos) for dataset in datasets), "there are {}")
         photos, read_from, importance = (
             list[Labelled](),

@@ -57,7 +57,7 @@ class Calibration:
     """Photos by data set; empty for a calibration that was never fitted."""
     typical_photo: list[float] = field(default_factory=list)
     """The photos' mean embedding, to tell the clues that match everything."""
-    general: "Calibration | None" = None
+    general: Calibration | None = None
     """What may apply unasked: the standard weights, with only how much to doubt them fitted."""
 
     @property

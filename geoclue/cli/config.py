@@ -59,6 +59,6 @@ def _accepts(option: Any, value: Any) -> bool:
 
     try:
         option.process_value(typer.Context(typer.core.TyperCommand("")), _as_typed(option, value))
-    except (typer.BadParameter, TypeError, AttributeError):
+    except typer.BadParameter, TypeError, AttributeError:
         return False
     return True

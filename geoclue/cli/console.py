@@ -1,7 +1,5 @@
 """Results to stdout or a file; progress and messages to stderr."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,7 +1,5 @@
 """`geoclue plugins` and `geoclue models`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import geoclue

@@ -152,7 +152,7 @@ class ModelOptions:
         given = [self.encoder, self.model, self.places, self.calibration, *(self.clues or ())]
         return outputs.named_by([*given, *(self.sources or ())])
 
-    def locator(self) -> "geoclue.Locator":
+    def locator(self) -> geoclue.Locator:
         return geoclue.Locator(
             self.encoder,
             model=self.model,

@@ -71,6 +71,6 @@ def in_photo_folders(photos: Iterable[str]) -> Iterator[str | Path]:
 def _identity(file: str | Path) -> object:
     try:
         state = Path(file).stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return (state.st_dev, state.st_ino) if state.st_ino else Path(file).resolve()

@@ -1,7 +1,5 @@
 """`geoclue predict` and `geoclue verify`, which differ by one option."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
@@ -131,7 +129,7 @@ def _format(context: typer.Context, question: Question) -> FormatSpec:
 def _written(form: FormatSpec, results: Iterator[Answer | Failure]) -> Iterator[str]:
     try:
         yield from form.write(results)
-    except (geoclue.GeoclueError, OSError):
+    except geoclue.GeoclueError, OSError:
         raise
     except Exception as error:  # A plugin's writer can fail in any way.
         raise geoclue.PluginError(f"Writing {form.name} failed: {error!r}") from error

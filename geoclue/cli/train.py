@@ -110,7 +110,7 @@ def ablate(
     _finish(as_json if form == "json" else datasets.describe_ablation(table), table.failures)
 
 
-def _finish(result: str, failures: "list[geoclue.Failure]") -> None:
+def _finish(result: str, failures: list[geoclue.Failure]) -> None:
     if not console.speaks():
         return
     for failure in failures:

@@ -33,7 +33,7 @@ class ClueSet:
     model_written: bool = False
 
     @classmethod
-    def from_record(cls, record: Any) -> "ClueSet":
+    def from_record(cls, record: Any) -> ClueSet:
         """Raises `ValueError`, `TypeError` or `KeyError` for a damaged one."""
         clues = [Clue(**clue) for clue in record["clues"]]
         texts = [

@@ -118,7 +118,7 @@ def _read(
         with progress.task(f"Reading {what}"):
             # Clues imported before count towards the limit, or each import would add as many again.
             found = list(islice(tagger.tag(spec.read(request)), limit))
-    except (GeoclueError, OSError):
+    except GeoclueError, OSError:
         raise
     except Exception as error:  # A plugin's reader can fail in any way.
         raise PluginError(f"The source {spec.name} failed on {what}: {error!r}") from error

@@ -43,7 +43,7 @@ class Dataset:
     def unusable(self) -> list[Failure]:
         return [failure for _, failure in self.skipped]
 
-    def only(self, split: str) -> "Dataset":
+    def only(self, split: str) -> Dataset:
         """Without splits of its own, a data set is divided as `train` divides it."""
         split = split_name(split)
         whole = self if any(photo.split for photo in self.photos) else self.with_splits()
@@ -53,13 +53,13 @@ class Dataset:
         skipped = [row for row in self.skipped if row[0] in (split, "")]
         return Dataset(f"{self.name} {split}", chosen, skipped, self.tables)
 
-    def without_test(self) -> "Dataset":
+    def without_test(self) -> Dataset:
         chosen = [photo for photo in self.photos if photo.split != "test"]
         if not chosen:
             raise UsageError(f"{self.name} has only test photos, which are kept for reporting.")
         return replace(self, photos=chosen, skipped=[r for r in self.skipped if r[0] != "test"])
 
-    def with_splits(self) -> "Dataset":
+    def with_splits(self) -> Dataset:
         """With train and val rows, and test rows too if it names no splits. Groups stay whole."""
         named = {photo.split for photo in self.photos}
         if {"train", "val"} <= named:

@@ -26,7 +26,7 @@ def among(dataset: Dataset, model: TrainedModel) -> set[str]:
     """The files of this data set that the model has seen."""
     try:
         marks = set(json.loads(_path(model).read_bytes())["photos"])
-    except (OSError, ValueError, KeyError, TypeError):  # It was trained on another machine.
+    except OSError, ValueError, KeyError, TypeError:  # It was trained on another machine.
         trained_set = str(model.facts.get("dataset"))
         if dataset.name not in (trained_set, f"{trained_set} train"):
             return set()

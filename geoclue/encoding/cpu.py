@@ -1,7 +1,5 @@
 """Runs a tower on the CPU, compiling it on first use."""
 
-from __future__ import annotations
-
 import json
 import platform
 import shutil
@@ -111,6 +109,6 @@ def _read_manifest(folder: Path) -> dict[str, Any] | None:
     """The record of a finished compilation."""
     try:
         manifest = dict(json.loads((folder / _MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
     return manifest if {"precision", "digests"} <= set(manifest) else None

@@ -1,7 +1,5 @@
 """An encoder made ready to run: on which device, and through what."""
 
-from __future__ import annotations
-
 import platform
 import shutil
 import sys

@@ -1,7 +1,5 @@
 """What an encoder plugin hands to the core. Nothing here loads weights."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

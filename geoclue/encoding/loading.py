@@ -5,12 +5,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import RLock
-from typing import TypeVar
 
 from geoclue.encoding.encoder import Encoder
 from geoclue.errors import GeoclueError, ModelError
 
-Loaded = TypeVar("Loaded")
 LOADING = RLock()
 """Loading a model changes settings of the whole process, so threads take turns at it."""
 
@@ -27,7 +25,7 @@ def quietly() -> Iterator[None]:
             logging.disable(disabled)
 
 
-def load_quietly(encoder: Encoder, load: Callable[[], Loaded]) -> Loaded:
+def load_quietly[Loaded](encoder: Encoder, load: Callable[[], Loaded]) -> Loaded:
     try:
         with quietly():
             return load()

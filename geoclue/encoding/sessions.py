@@ -1,7 +1,7 @@
 """onnxruntime sessions, set up to start quickly."""
 
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import onnxruntime
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from geoclue.arrays import Floats
 from geoclue.threads import allowed_cores
 
-Session: TypeAlias = onnxruntime.InferenceSession
+type Session = onnxruntime.InferenceSession
 RUNTIME_VERSION: str = onnxruntime.__version__
 GRAPH = "graph.onnx"
 _WEIGHTS = "weights.bin"
@@ -47,7 +47,7 @@ def open_small(model: bytes) -> Session:
     """For a network that takes milliseconds: one core a call, and no memory kept between calls."""
     options = _options(1)
     options.enable_cpu_mem_arena = False
-    return Session(model, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def run_all(session: Session, one: NDArray[Any]) -> list[Floats]:
@@ -72,4 +72,4 @@ def _options(threads: int) -> onnxruntime.SessionOptions:
 
 
 def _open(path: Path, options: onnxruntime.SessionOptions) -> Session:
-    return Session(str(path), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

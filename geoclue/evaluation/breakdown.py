@@ -57,7 +57,7 @@ def of(outcomes: Sequence[Outcome]) -> Breakdown:
         median = round(float(np.median(errors))) if len(errors) else None
         return ContinentFigures(name, len(own), round(100 * float(own.mean()), 1), median)
 
-    bins = [] if np.isnan(stated).any() else confidence_bins(stated) == np.arange(10)[:, None]
+    bins = [] if np.isnan(stated).any() else [confidence_bins(stated) == n for n in range(10)]
     wrong = Counter((one.country, one.guess) for one in outcomes if one.country_rank != 1)
     return Breakdown(
         [figures(name) for name, _ in Counter(continent.tolist()).most_common()],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -24,7 +24,6 @@ from geoclue.photos.views import Framing
 from geoclue.reading import Wanted
 
 Method = Literal["geoclue", "hierarchical"]
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,9 @@ def _refuse_mixtures(locator: Locator, method: str, simulate: str | None, togeth
         raise UsageError("The hierarchical method takes one photo at a time and no trained model.")
 
 
-def _without(failures: list[Failure], results: Iterable[Result | Failure]) -> Iterator[Result]:
+def _without[Result](
+    failures: list[Failure], results: Iterable[Result | Failure]
+) -> Iterator[Result]:
     for result in results:
         if isinstance(result, Failure):
             failures.append(result)

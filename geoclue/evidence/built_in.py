@@ -1,7 +1,5 @@
 """Registers geoclue's own sources, through the hook that any plugin uses."""
 
-from __future__ import annotations
-
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING

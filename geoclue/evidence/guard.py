@@ -79,7 +79,7 @@ class Checked(Source):
         fits = values.shape[-1:] == (self._places,)
         if by is not None:
             is_index = by.shape == (self._places,) and by.dtype.kind in "iu"
-            fits = is_index and values.ndim > 0 and 0 <= by.min() <= by.max() < values.shape[-1]
+            fits = bool(is_index and values.ndim and 0 <= by.min() <= by.max() < values.shape[-1])
         if not fits or values.ndim > 1 + bool(views):
             raise PluginError("it did not give one log-weight for each place")
         if not all(isinstance(one, Writing) for one in item.writing):

@@ -52,7 +52,7 @@ class Opinion:
             after[part].sum() / (before[part].sum() + _TINY) for part in (~self.known, self.known)
         ]
         scores = weights[0] * self.log_ratios + weights[1] * np.log(after / before)
-        return self.mixed(scores, self.after, fits[0] / fits[1])
+        return self.mixed(scores, self.after, float(fits[0] / fits[1]))
 
     def mixed(self, scores: Floats | float, without: Floats, fits_elsewhere: float) -> Floats:
         inside = softmax(np.where(self.known, self.log_shares + scores, -1e30))

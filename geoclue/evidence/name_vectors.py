@@ -35,7 +35,7 @@ class Packed:
     codes: NDArray[np.int8]
 
     @classmethod
-    def of(cls, vectors: Floats, directions: int) -> "Packed":
+    def of(cls, vectors: Floats, directions: int) -> Packed:
         mean = vectors.mean(axis=0)
         centred = vectors - mean
         basis = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :directions]
@@ -159,7 +159,9 @@ class NameVectors:
         order = np.argsort(-renown, kind="stable")
         order = order[atlas.kind[order] != Kind.RURAL]
         countries = atlas.country[order]
-        ranked = [order[countries == n][:_SHORTLIST_PLACES] for n in range(len(atlas.countries))]
+        ranked: list[Ints] = [
+            order[countries == n][:_SHORTLIST_PLACES] for n in range(len(atlas.countries))
+        ]
         log_renown = np.log(totals(atlas.country, renown, len(ranked)) + 1e-300)
         return ranked, np.concatenate([own[:_EVERYWHERE] for own in ranked]), log_renown
 

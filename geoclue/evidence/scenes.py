@@ -52,7 +52,7 @@ def read_scenes(embeddings: Floats, wordings: Floats | None) -> list[Scene]:
     kinds = np.add.reduceat(softmax(_SHARPNESS * scenic), starts, axis=1)
     kinds = np.hstack([(1 - is_blank) * kinds, is_blank])
     best, close = likeness.max(axis=1), likeness[:, starts[-1] :].max(axis=1)  # "close" is last.
-    return list(map(Scene, kinds, best.tolist(), close.tolist()))
+    return list(map(Scene, kinds, best.tolist(), close.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Blend:
     """How many independent views they are worth."""
 
     @classmethod
-    def of(cls, embeddings: Floats, scenes: Sequence[Scene], overlap: float) -> "Blend":
+    def of(cls, embeddings: Floats, scenes: Sequence[Scene], overlap: float) -> Blend:
         """`overlap` is the part of their evidence that different views of one spot share."""
         if len(scenes) == 1:
             return cls(embeddings, scenes[0], np.ones(1, np.float32))
@@ -82,5 +82,6 @@ class Blend:
         if values.ndim == 1:
             return values
         if len(values) != len(self.shares):  # At another size, other frames count as repeats.
-            return self.gain * values.mean(axis=0)  # type: ignore[no-any-return]
-        return values[0] if len(values) == 1 else self.gain * (self.shares @ values)
+            return self.gain * values.mean(axis=0)
+        blended: Floats = values[0] if len(values) == 1 else self.gain * (self.shares @ values)
+        return blended

@@ -49,7 +49,7 @@ class Claim:
         self.understood = UnderstoodPrior(given, words + hint)
 
     @classmethod
-    def read(cls, text: str, knowledge: Knowledge, context: PriorContext) -> "Claim":
+    def read(cls, text: str, knowledge: Knowledge, context: PriorContext) -> Claim:
         """An ambiguous name takes the first meaning that the priors leave possible."""
         found, atlas = _meanings(text, context), knowledge.atlas
         found = list(dict.fromkeys([as_town(found) or found[0], *found]))

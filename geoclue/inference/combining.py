@@ -38,7 +38,7 @@ class Tally:
     """What each source added, as one row with the weight that it got, in the order of adding."""
     shifts: Mapping[str, Shift]
     writing: Sequence[Line] = ()
-    unwritten: "Tally | None" = None
+    unwritten: Tally | None = None
     """For testing a claim: what the photo says with that writing painted out and unread."""
 
     @cached_property
@@ -49,7 +49,7 @@ class Tally:
     def belief(self) -> Belief:
         return Belief(everywhere(self.atlas), self.total)
 
-    def adjusted(self, source: str, shift: Shift) -> "Tally":
+    def adjusted(self, source: str, shift: Shift) -> Tally:
         before = [shift.background] if shift.background else []
         added = [*self.evidence.get(source, ()), *before, shift.picture]
         background = self.background + summed(before, self.atlas) if before else self.background

@@ -106,7 +106,7 @@ class Knowledge:
     @classmethod
     def read(
         cls, context: PriorContext, priors: Sequence[str] = (), exclude: Sequence[str] = ()
-    ) -> "Knowledge":
+    ) -> Knowledge:
         statements = [read_statement(text, context) for text in several(priors)]
         statements += [read_statement(text, context, excluded=True) for text in several(exclude)]
         for number, one in enumerate(statements if statements[1:] else ()):

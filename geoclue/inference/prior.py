@@ -20,13 +20,13 @@ class Prior:
     """Areas are alternatives to one another; everything else applies on top."""
     stand_ins: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     """For an area that holds no place: a place nearby, and the spot inside that it answers for."""
-    other_readings: Callable[[], Sequence[tuple["Prior", bool]]] = tuple
+    other_readings: Callable[[], Sequence[tuple[Prior, bool]]] = tuple
     """What else an ambiguous value may mean, each with whether that is about as likely."""
     objection: Callable[[Mask], str | None] | None = None
     """For a measurement: why it cannot have been made at any of these places, if that is so."""
 
     @classmethod
-    def area(cls, inside: Mask, understood: str) -> "Prior":
+    def area(cls, inside: Mask, understood: str) -> Prior:
         return cls(np.where(inside, 0.0, -np.inf), understood, is_area=True)
 
 

@@ -33,7 +33,7 @@ class Tested:
     weighing: Weighing
     verdict: Verdict
     cause: Cause
-    decided_at: "Tested | None" = None
+    decided_at: Tested | None = None
     """A wider level whose verdict it takes."""
     objection: str = ""
 

@@ -40,7 +40,7 @@ class Head:
         logits = features[:, : self.weight.shape[1]] @ self.weight.T + self.bias
         logits += scores @ self.from_clues.T
         if not (self.linear is None or self.pairs is None or self.basis is None):
-            direction = unit((features - self.mean) / self.deviation)  # type: ignore[operator]
+            direction = unit((features - self.mean) / self.deviation)
             main = unit(direction @ self.basis)
             logits += direction @ self.linear.T + ((main @ self.pairs) * main).sum(axis=2).T
         return logits, attention
@@ -53,11 +53,11 @@ class Head:
         steps = np.clip((np.hstack(inputs) - self.mean) / self.deviation, -6, 6)
         return np.asarray(np.sqrt(np.square(steps).mean(axis=1)))
 
-    def scaled(self, factor: float) -> "Head":
+    def scaled(self, factor: float) -> Head:
         """With every country's logit multiplied."""
         return self._changed(lambda array: array * np.float32(factor))
 
-    def of_classes(self, kept: Mask) -> "Head":
+    def of_classes(self, kept: Mask) -> Head:
         return self._changed(lambda array: array[kept])
 
     def tensors(self) -> dict[str, Floats]:
@@ -67,5 +67,5 @@ class Head:
     def digest(self) -> str:
         return "".join(f"{zlib.crc32(array.tobytes()):x}" for array in self.tensors().values())
 
-    def _changed(self, change: Any) -> "Head":
+    def _changed(self, change: Any) -> Head:
         return replace(self, **{n: change(a) for n, a in self.tensors().items() if n in _BY_CLASS})

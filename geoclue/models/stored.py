@@ -81,7 +81,7 @@ class TrainedModel:
             ) from error
 
     @classmethod
-    def load(cls, folder: Path) -> "TrainedModel":
+    def load(cls, folder: Path) -> TrainedModel:
         from safetensors import SafetensorError
         from safetensors.numpy import load_file
 

@@ -27,7 +27,7 @@ class Crop:
     in_pixels: bool
 
     @classmethod
-    def read(cls, text: str) -> "Crop":
+    def read(cls, text: str) -> Crop:
         if found := re.fullmatch(",".join([_EDGE] * 4), text):
             edges, units = [float(number) for number in found.groups()[::2]], found.groups()[1::2]
             in_percent = "%" in units

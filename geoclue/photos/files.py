@@ -22,7 +22,7 @@ class InMemory(str):
 
     data: bytes
 
-    def __new__(cls, name: str, data: bytes) -> "InMemory":
+    def __new__(cls, name: str, data: bytes) -> InMemory:
         named = super().__new__(cls, name)
         named.data = data
         return named

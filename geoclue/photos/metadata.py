@@ -66,7 +66,7 @@ def _metadata(lat: float | None, lon: float | None, stamp: str) -> Metadata:
 def _degrees(parts: Any, limit: int) -> float | None:
     try:
         whole, *fractions = (math.nan if part != part else float(part) for part in parts)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     # Some cameras store unused seconds as 0/0.
     value = abs(whole) + sum(abs(p) / 60**n for n, p in enumerate(fractions, 1) if p == p)

@@ -63,7 +63,7 @@ class Photo:
     metadata: Metadata = field(default_factory=Metadata)
     framing: Framing = WHOLE
     pixels: Mapping[int, Sequence[Image.Image]] = field(default_factory=dict)
-    joined: tuple["Photo", ...] = ()
+    joined: tuple[Photo, ...] = ()
     """The files that are judged together, each by itself."""
 
     @property
@@ -84,7 +84,7 @@ class Photo:
         """One unit vector for all the views."""
         return read_only(unit(self.embeddings.sum(axis=0)))
 
-    def parts(self) -> list[tuple[str, "Photo"]]:
+    def parts(self) -> list[tuple[str, Photo]]:
         """Each file, and each frame of a video, by itself and with its name."""
         if self.joined:
             return [part for photo in self.joined for part in photo.parts()]

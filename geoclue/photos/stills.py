@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -14,8 +14,6 @@ from geoclue.photos import colour, formats, jpeg_xl
 from geoclue.photos.files import DECODING_ERRORS, damaged
 from geoclue.photos.metadata import Metadata, from_exif
 from geoclue.threads import allowed_cores
-
-Value = TypeVar("Value")
 
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -90,7 +88,7 @@ class Still:
     def _tag(self, number: int) -> Any:
         return self._from_exif(lambda exif: exif.get(number))
 
-    def _from_exif(self, read: Callable[[Image.Exif], Value]) -> Value | None:
+    def _from_exif[Value](self, read: Callable[[Image.Exif], Value]) -> Value | None:
         """Viewers show a photo whose EXIF block is broken, so what is broken counts as absent."""
         if self.image.format == "PNG" and "exif" not in self.image.info:
             return None  # Asking would decode every pixel, even for a cached photo.

@@ -32,7 +32,7 @@ class Framing:
     thorough: bool = False
 
     @classmethod
-    def read(cls, crop: str | None, thorough: bool) -> "Framing":
+    def read(cls, crop: str | None, thorough: bool) -> Framing:
         return cls(None if crop is None else Crop.read(crop), thorough)
 
 
@@ -53,7 +53,7 @@ class Frames:
 
     @cached_property
     def pictures(self) -> list[Image.Image]:
-        return list(map(part, self.whole, self.boxes))
+        return list(map(part, self.whole, self.boxes, strict=True))
 
     def views(self, pictures: Sequence[Image.Image] = ()) -> list[Image.Image]:
         """Of its own pictures, or of what is left of them."""

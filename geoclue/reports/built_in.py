@@ -1,7 +1,5 @@
 """Registers geoclue's own output formats, through the hook that any plugin uses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 from importlib import import_module

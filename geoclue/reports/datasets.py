@@ -1,7 +1,5 @@
 """A data set's statistics and the paper's tables, for a person to read."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

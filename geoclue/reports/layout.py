@@ -54,5 +54,5 @@ def padded(text: str, width: int) -> str:
 def columns(rows: Sequence[Sequence[str]]) -> str:
     """Aligned cells, the first row as headings."""
     widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
+    lines = ["  ".join(map(padded, row, widths, strict=True)).rstrip() for row in rows]
     return "\n".join([heading(lines[0]), *lines[1:]])

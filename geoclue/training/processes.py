@@ -6,12 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -24,13 +22,13 @@ class Processes:
         """Only the first process reads and writes the model's folder."""
         return self.rank == 0
 
-    def share(self, items: Sequence[Item]) -> Sequence[Item]:
+    def share[Item](self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.part(len(items))]
 
     def part(self, length: int) -> slice:
         return slice(length * self.rank // self.count, length * (self.rank + 1) // self.count)
 
-    def gather(self, own: list[Item]) -> list[Item]:
+    def gather[Item](self, own: list[Item]) -> list[Item]:
         """Every process's share, in order."""
         if self.count == 1:
             return own
@@ -38,7 +36,7 @@ class Processes:
         distributed.all_gather_object(shares, own)
         return [item for share in shares for item in share]
 
-    def from_leader(self, value: Item) -> Item:
+    def from_leader[Item](self, value: Item) -> Item:
         return self.gather([value] if self.leads else [])[0]
 
     def add_up(self, tensors: Iterable[Tensor]) -> None:

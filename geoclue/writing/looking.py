@@ -86,7 +86,7 @@ class Look:
             found = views.shown(self._opened, signs.LARGE_SIDE, self._framing.crop)
             # At another size, other frames of a video may count as repeats.
             return (
-                list(map(part, found, frames.boxes))
+                list(map(part, found, frames.boxes, strict=True))
                 if len(found) == len(frames.boxes)
                 else frames.pictures
             )

@@ -135,7 +135,7 @@ def _with_plate(line: Strip, picture: Image.Image) -> Strip:
         # Foliage has steps in every row; an edge has calm rows between it and the writing.
         starts = np.flatnonzero(rows[: inner - 2] & ~rows[1 : inner - 1] & ~rows[2:inner])
         if len(starts):
-            margins[number] = max(margins[number], reach - starts[-1] + 3)
+            margins[number] = max(margins[number], float(reach - starts[-1] + 3))
             along = edges[max(starts[-1] - 1, 0) : starts[-1] + 1].any(axis=0)
             calm = ~edges[starts[-1] + 2]
             for end, beyond in enumerate([(along & calm)[:side][::-1], (along & calm)[-side:]]):

@@ -34,13 +34,13 @@ class Strip:
         (left, top), (right, bottom) = shares.min(axis=0).tolist(), shares.max(axis=0).tolist()
         return left, top, right, bottom
 
-    def grown(self, left: float, top: float, right: float, bottom: float) -> "Strip":
+    def grown(self, left: float, top: float, right: float, bottom: float) -> Strip:
         along, down = (right - left) / 2, (bottom - top) / 2
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         x, y = self.x + along * cos - down * sin, self.y + along * sin + down * cos
         return Strip(x, y, self.length + left + right, self.height + top + bottom, self.angle)
 
-    def moved(self, scale: float, left: float = 0, top: float = 0) -> "Strip":
+    def moved(self, scale: float, left: float = 0, top: float = 0) -> Strip:
         x, y, length, height = (scale * v for v in (self.x, self.y, self.length, self.height))
         return replace(self, x=x + left, y=y + top, length=length, height=height)
 

@@ -78,6 +78,6 @@ def _run(arguments: list[str], given: bytes = b"") -> str:
             env=os.environ | {"OMP_THREAD_LIMIT": "1"},
             check=True,
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return ""
     return done.stdout.decode(errors="replace")

@@ -6,10 +6,9 @@ import json
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from compression import zstd
 from pathlib import Path
 from typing import IO, Any
-
-import zstandard
 
 from geoclue import DataError, read_table
 
@@ -58,11 +57,12 @@ def _from_export(path: Path) -> Iterator[Item]:
 
 
 def _unzstd(file: IO[bytes], path: Path) -> IO[bytes]:
-    if file.read(4) != zstandard.FRAME_HEADER:
+    if file.read(4) != b"\x28\xb5\x2f\xfd":
         raise DataError(f"{path} is not a zstd file.")
     file.seek(0)
-    decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)  # As the dumps are made.
-    return io.BufferedReader(decompressor.stream_reader(file, read_across_frames=True))
+    # As the dumps are made.
+    window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+    return io.BufferedReader(zstd.ZstdFile(file, options=window))
 
 
 def _from_json(stream: IO[bytes], path: Path, skipped: Counter[str]) -> Iterator[Item]:
@@ -76,7 +76,7 @@ def _from_json(stream: IO[bytes], path: Path, skipped: Counter[str]) -> Iterator
             yield from _from_lines([io.BytesIO(start), stream], path, skipped, error)
         else:
             yield from _unwrap(document)
-    except zstandard.ZstdError as error:
+    except (zstd.ZstdError, EOFError) as error:
         raise DataError(f"{path} is damaged: {error}.") from error
 
 

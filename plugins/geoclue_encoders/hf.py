@@ -1,7 +1,5 @@
 """CLIP and SigLIP models in the transformers layout, StreetCLIP among them."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Models that open_clip can build, the G³ paper's CLIP among them."""
 
-from __future__ import annotations
-
 import difflib
 import json
 from collections.abc import Sequence

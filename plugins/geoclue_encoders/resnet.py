@@ -1,7 +1,5 @@
 """The ResNet-50 that G³ fine-tunes: with ISN's weights, or with ImageNet's. It has no text side."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The prior providers that come with geoclue."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING

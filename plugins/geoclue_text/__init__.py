@@ -1,7 +1,5 @@
 """The source of evidence that reads signs. The priors `sign:` and `see:` share its knowledge."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from geoclue import EvidenceSpec, hookimpl

@@ -26,7 +26,7 @@ class Passage:
     text: str
     words: list[str]
 
-    def is_followed_by(self, other: "Passage") -> bool:
+    def is_followed_by(self, other: Passage) -> bool:
         """Whether the other is the next line of the same sign."""
         (left, top, right, bottom), below = self.line.box, other.line.box
         height, other_height = bottom - top, below[3] - below[1]

@@ -1,5 +1,6 @@
 """Names of sights, villages, towns and regions on signs."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -78,13 +79,12 @@ def _fit(entry: Entry, atlas: Atlas, away_km: float) -> Floats:
     if entry.size == Size.REGION:
         return np.where(atlas.region == entry.region, 1, in_country)
     km, (near, far) = atlas.km_from(entry.lat, entry.lon), _REACH_KM[entry.size]
-    km = km - min(km.min(), 40)  # In open country, the atlas's nearest place stands for it.
+    km = km - min(float(km.min()), 40)  # In open country, the nearest place stands for it.
     if away_km:  # The same chance is spread over a wider area.
-        around = near / away_km * np.exp(-km / away_km)
+        around: Floats = near / away_km * np.exp(-km / away_km)
     else:
-        around = np.maximum(np.exp(-km / near), _ON_SIGNPOSTS * np.exp(-km / far))
-    fit: Floats = np.maximum(around, in_country)
-    return fit
+        around = np.exp(np.maximum(-km / near, math.log(_ON_SIGNPOSTS) - km / far))
+    return np.asarray(np.maximum(around, in_country), np.float64)
 
 
 def _names(passages: Sequence[Passage]) -> Iterator[_Name]:

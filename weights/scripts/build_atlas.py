@@ -49,7 +49,7 @@ def main(folder: Path) -> None:
         place["name"] = place["name"] or f"rural {around}"
 
     region_number = {region: number for number, region in enumerate(region_rows)}
-    lat, lon = np.array([(place["latitude"], place["longitude"]) for place in rows]).T
+    lat, lon = np.array([(place["latitude"], place["longitude"]) for place in rows], np.float64).T
     continents = [names[0] for names in countries.CONTINENTS.values()]
     columns: dict[str, Any] = {
         "id": np.array([place["id"] for place in rows]),

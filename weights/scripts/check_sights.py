@@ -65,7 +65,7 @@ def main(lists: Path, folder: Path) -> None:
         ):
             return "dropped: listed elsewhere"
         # In empty country, the nearest town worth naming is itself far away.
-        reach = max(NEAR_TOWN_KM, 2 * km_between(sizeable, to_points(*spot)).min())
+        reach = max(NEAR_TOWN_KM, 2 * float(km_between(sizeable, to_points(*spot)).min()))
         return "kept: beside its town" if town_km <= reach else "dropped: unconfirmed"
 
     path = sources.OWN_SOURCES / "sights.csv"

@@ -80,7 +80,7 @@ def other_names(folder: Path, settlements: list[Record]) -> dict[Region, set[str
 
 def _place_in_polygons(folder: Path, places: list[Record]) -> list[Record]:
     records, shapes = sources.natural_earth(folder, "admin_1_states_provinces_lakes")
-    lat, lon = np.array([(place["latitude"], place["longitude"]) for place in places]).T
+    lat, lon = np.array([(place["latitude"], place["longitude"]) for place in places], np.float64).T
     for place, polygon in zip(places, sources.first_containing(shapes, lat, lon), strict=True):
         place["polygon"] = polygon
     return records
