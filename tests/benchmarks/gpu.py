@@ -1,4 +1,4 @@
-"""Check and time the GPU path on random weights of the small model's shape: `gpu.py [DEVICE]`.
+"""Check and time the GPU path on random weights of the default model's shape: `gpu.py [DEVICE]`.
 
 It needs no download. Random weights time like real ones, but say little of rounding in real ones.
 """
@@ -16,6 +16,7 @@ import torchvision
 import transformers
 from PIL import Image
 from safetensors.torch import save_file
+from torch.utils.data import DataLoader
 
 from geoclue import Encoder, Locator, Preprocessing, TextSide, read_dataset, train
 from geoclue.arrays import unit
@@ -25,18 +26,25 @@ from geoclue.encoding.towers import load_tower
 from geoclue.reading import read_photos, readable_views
 from geoclue.reports.formats import to_json
 from geoclue.threads import allowed_cores
-from geoclue_encoders import hf, siglip2
+from geoclue_encoders import hf, siglip2, transformers_towers
 
 device = sys.argv[1] if len(sys.argv) > 1 else "cuda"
 folder = Path(tempfile.mkdtemp())
 torch.manual_seed(0)
-model = transformers.SiglipModel(transformers.SiglipConfig()).eval()
+shape = {
+    "hidden_size": 1024,
+    "intermediate_size": 4096,
+    "num_hidden_layers": 24,
+    "num_attention_heads": 16,
+}
+config = transformers.SiglipConfig(text_config=shape, vision_config=shape | {"image_size": 256})
+model = transformers.SiglipModel(config).eval()
 model.save_pretrained(folder)
 encoder = Encoder(
     "random",
     "random",
-    Preprocessing(224, (0.5,) * 3, (0.5,) * 3, "bilinear"),
-    lambda: hf.load_tower(folder, "image"),
+    Preprocessing(256, (0.5,) * 3, (0.5,) * 3, "bilinear"),
+    lambda: transformers_towers.with_layers(hf.load_tower(folder, "image"), (12, 18, 24)),
     TextSide(lambda: hf.load_tower(folder, "text"), list, float),
 )
 
@@ -54,11 +62,15 @@ def seconds(work):
 
 
 def stock(files, processor):
-    for start in range(0, len(files), 64):
-        images = [Image.open(file).convert("RGB") for file in files[start : start + 64]]
-        pixels = processor(images=images, return_tensors="pt").pixel_values.to(device).half()
-        with torch.inference_mode():
-            model.get_image_features(pixel_values=pixels).pooler_output.cpu()
+    def decoded(batch):
+        images = [Image.open(file).convert("RGB") for file in batch]
+        return processor(images=images, return_tensors="pt").pixel_values.half()
+
+    size = min(64, -(-len(files) // allowed_cores()))
+    loader = DataLoader(files, size, num_workers=allowed_cores(), collate_fn=decoded)
+    with torch.inference_mode():
+        for pixels in loader:
+            model.get_image_features(pixel_values=pixels.to(device)).pooler_output.cpu()
 
 
 small, large = write_photos((640, 480), 2000), write_photos((4000, 3000), 200)
@@ -76,10 +88,10 @@ print(
     *(f"{choose_device('auto', n)} for {n}," for n in (1, 2000)),
 )
 
-# The small encoder's identity, so that answers use its shipped names and calibration.
+# The default encoder's identity, so that answers use its shipped names and calibration.
 locator = Locator(device=device, cache=False)
 embedder = locator.resources.embedder = Embedder(
-    replace(siglip2.load_small(), image_tower=encoder.image_tower), device
+    replace(siglip2.load_large(), image_tower=encoder.image_tower), device
 )
 
 
@@ -89,14 +101,14 @@ def answers(files):
 
 answers(small[:64])
 model.to(device).half()
-processor = transformers.SiglipImageProcessor()
+processor = transformers.SiglipImageProcessor(size={"height": 256, "width": 256})
 stock(small[:64], processor)
 for name, files in (("640x480", small), ("12 MP", large)):
     ours = len(files) / seconds(lambda: answers(files))  # noqa: B023
     embedding = len(files) / seconds(lambda: list(read_photos([embedder], files, False)))  # noqa: B023
     print(f"{name}: files to embeddings {embedding:.0f} photos/s")
     theirs = len(files) / seconds(lambda: stock(files, processor))  # noqa: B023
-    print(f"{name}: to results {ours:.0f}/s, stock fp16 loop {theirs:.0f}/s, {ours / theirs:.1f}x")
+    print(f"{name}: to results {ours:.0f}/s, stock {theirs:.0f}/s, {ours / theirs:.1f}x")
 
 # Fine-tuning, on a ResNet-50 with random weights and two countries that differ in one picture.
 save_file(torchvision.models.resnet50().state_dict(), folder / "resnet.safetensors")
