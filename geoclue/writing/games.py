@@ -10,6 +10,8 @@ from geoclue.writing.shapes import connected_parts
 _WIDTH, _LEAST_ASPECT = 448, 1.3
 _BLUENESS = np.array([-0.5, 0.3, 1], np.float32)
 _CLEAR_MAP = 0.45
+# Without the timer, the map must be clearer, and the picture wider than a camera's.
+_MAP_ALONE, _SCREEN_ASPECT = 0.5, 1.55
 _VIOLET = (120, 84, 222)
 _SMALL_MAP, _OPEN_MAP = (0.76, 0.62), (0.5, 0.35)  # How far left and up it may start.
 # The compass, the players' bars, the timer, the score, the buttons and the credits. The game's
@@ -28,8 +30,10 @@ def parts_of_game(picture: Image.Image) -> list[Box]:
     size = _WIDTH, max(round(_WIDTH * picture.height / picture.width), 60)
     pixels = np.asarray(picture.resize(size, Image.Resampling.BOX), np.float32)
     has_timer = _has_timer(picture)
+    if not has_timer and picture.width < _SCREEN_ASPECT * picture.height:
+        return []
     clearness, left, top = _map(pixels, *(_OPEN_MAP if has_timer else _SMALL_MAP))
-    if clearness >= _CLEAR_MAP:
+    if clearness >= (_CLEAR_MAP if has_timer else _MAP_ALONE):
         return [*_PANELS, (left - 0.008, top - 0.025, 1, 1), *_arrows(picture)]
     return [*_PANELS, (0.8, 0.69, 1, 1), *_arrows(picture)] if has_timer else []
 

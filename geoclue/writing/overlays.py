@@ -1,21 +1,26 @@
 """Tells what was laid over a picture from what stands in the scene, and paints it out."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 
 from geoclue.arrays import Floats, Mask
+from geoclue.atlas.names import look_up
 from geoclue.photos.crops import WHOLE_BOX, Box, corners_of, part
 from geoclue.photos.erasing import erased
-from geoclue.writing import detection, games, looks, networks
+from geoclue.writing import detection, games, looks, networks, recognition
 from geoclue.writing.detection import Detection
 from geoclue.writing.shapes import Strip
 
-VERSION = 1  # Raise it when the same picture would have other parts left out.
-# In log-odds of being an overlay. Between the two a line stays in the picture, but is no evidence
-# and cannot carry a verdict.
-_OVERLAY, DOUBTFUL = 0.0, -1.5
+VERSION = 2  # Raise it when the same picture would have other parts left out.
+# In log-odds of being an overlay. A line that could mislead the encoder is painted out on less: one
+# that names a place, or whose script we cannot read. Any other above DOUBTFUL stays in the picture,
+# but is no evidence and cannot carry a verdict.
+_OVERLAY, _UNREAD_OVERLAY, _NAMING_OVERLAY, DOUBTFUL = 2.4, 0.0, -1.0, -1.5
+_WELL_KNOWN = 50_000  # In people.
+_WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-zß-ÿ])")  # The reader often loses a space.
 # As a share of the picture's height: an encoder cannot read what is smaller.
 _LEGIBLE = 0.022
 _PLATE_EDGE = 10  # In levels.
@@ -53,7 +58,11 @@ def survey(picture: Image.Image, views: int = 1) -> Survey:
     found = detection.detect(picture, detection.PIXELS * max(1, views / 2))
     size, odds = found.picture.size, odds_of(found)
     game = games.parts_of_game(picture) if views <= 2 else []
-    laid = [line for line, own in zip(found.lines, odds, strict=True) if own > _OVERLAY]
+    laid = [
+        line
+        for line, own in zip(found.lines, odds, strict=True)
+        if own > _OVERLAY or (own > _NAMING_OVERLAY and _may_mislead(line, own, found.picture))
+    ]
     patches = [
         _banner(line, found.picture) or _with_plate(line, found.picture)
         for line in laid
@@ -62,10 +71,13 @@ def survey(picture: Image.Image, views: int = 1) -> Survey:
     scene = []
     for line, own in zip(found.lines, odds.tolist(), strict=True):
         x, y = line.x / size[0], line.y / size[1]
-        is_covered = any(patch.holds(line.x, line.y) for patch in patches)
-        if is_covered and own <= _OVERLAY:  # The rest of a caption, or its neighbour on a banner.
+        if line in laid:
+            continue
+        if any(patch.holds(line.x, line.y) for patch in patches) or (
+            own > _UNREAD_OVERLAY and any(_goes_on(line, other) for other in laid)
+        ):  # The rest of a caption, or its neighbour on a banner.
             patches.append(_padded(line))
-        elif own <= _OVERLAY and not any(b[0] <= x <= b[2] and b[1] <= y <= b[3] for b in game):
+        elif not any(b[0] <= x <= b[2] and b[1] <= y <= b[3] for b in game):
             scene.append((line, own))
     covered = [patch.corners / size for patch in patches] + [corners_of(box) for box in game]
     return Survey(
@@ -89,6 +101,27 @@ def odds_of(found: Detection) -> Floats:
     weights = alike * np.sqrt(length)
     odds: Floats = (own + weights @ own / weights.sum(axis=1)) / 2
     return odds
+
+
+def _may_mislead(line: Strip, odds: float, picture: Image.Image) -> bool:
+    if not _is_legible(line, picture.size) or line.length < 1.2 * line.height:
+        return False
+    read = recognition.recognise(recognition.level(picture, line))
+    if read.script not in (None, "latin"):
+        return odds > _UNREAD_OVERLAY
+    words = _WORD.findall(read.guess)
+    names = (" ".join(words[at : at + count]) for at in range(len(words)) for count in (1, 2))
+    return any(
+        one.renown >= _WELL_KNOWN for name in names if len(name) > 3 for one in look_up(name)[:1]
+    )
+
+
+def _goes_on(line: Strip, other: Strip) -> bool:
+    """Whether it is the next word or line of the same caption."""
+    reach = other.height
+    return other.grown(line.length / 2 + reach, reach, line.length / 2 + reach, reach).holds(
+        line.x, line.y
+    )
 
 
 def _is_legible(line: Strip, size: tuple[int, int]) -> bool:

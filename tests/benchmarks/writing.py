@@ -30,9 +30,6 @@ def captions(folder):
     for photo, file, place, _ in list(captioned.write(photos, split, folder)):
         twin = folder / f"plain-{Path(file).name}"
         clean, found = (locator.verify(one, place) for one in (twin, file))
-        counts["right country, original"] += (
-            locator.predict(photo.file).countries[0].code == photo.country
-        )
         counts["right country, clean"] += clean.countries[0].code == photo.country
         counts["right country, captioned"] += found.countries[0].code == photo.country
         counts["overlay reported"] += "overlay" in found.looked_at.left_out

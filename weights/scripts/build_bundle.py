@@ -21,7 +21,7 @@ from geoclue.encoding.devices import Embedder
 from geoclue.encoding.towers import load_tower
 from geoclue.reading import readable_views
 
-STEPS = ("scales", "places", "guide", "calibration")
+STEPS = ("scales", "places", "guide", "calibration", "signs")
 SAMPLED = ("im2gps3k", "heritage", "street-world", "street-towns")
 KEEP_THEIR_HEAD = ("siglip2",)  # Users' calibrations were fitted on it.
 
@@ -70,8 +70,8 @@ def refit(locator: geoclue.Locator, data: Path) -> tuple[geoclue.Calibration, st
     return examples.fit_doubt(replace(weighted.observer, sources=sources)), head
 
 
-def refit_around_head(locator: geoclue.Locator, data: Path) -> geoclue.Calibration:
-    """Only the weights of signs and the thresholds, on photos that the street head never saw."""
+def refit_signs(locator: geoclue.Locator, data: Path) -> geoclue.Calibration:
+    """Only the weights of signs, and the thresholds if the street head never saw these photos."""
     flickr, heritage, towns = (
         geoclue.read_dataset(data / name).without_test()
         for name in ("im2gps3k", "heritage", "street-towns")
@@ -83,6 +83,8 @@ def refit_around_head(locator: geoclue.Locator, data: Path) -> geoclue.Calibrati
         for scene, own in kept.weights.items()
     }
     kept = replace(kept, weights=weights, sources=kept.sources | {"text": anew.sources["text"]})
+    if locator.resources.embedder.encoder.name not in KEEP_THEIR_HEAD:
+        return kept
     return examples.fit_thresholds(locator.with_calibration(kept).observer)
 
 
@@ -95,9 +97,9 @@ def main(name: str, data: Path, sources: Path, steps: list[str]) -> None:
         places.write(embedder, sources)
     if "guide" in steps:
         books.write_shipped("guide", embedder)
-    if "calibration" in steps:
-        if name in KEEP_THEIR_HEAD:
-            fitted = refit_around_head(locator := geoclue.Locator(name), data)
+    if "signs" in steps:
+        if name in KEEP_THEIR_HEAD or "calibration" not in steps:
+            fitted = refit_signs(locator := geoclue.Locator(name), data)
         else:
             fitted, head = refit(locator := geoclue.Locator(name, without=["streets"]), data)
             streets.save(head, locator)

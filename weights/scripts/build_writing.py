@@ -65,11 +65,11 @@ def _own_lines(file: str) -> list[Image.Image]:
 
 
 def main(data: Path) -> None:
-    signs, flickr, heritage, towns, world = (
+    signs, flickr, heritage, towns = (
         geoclue.read_dataset(data / name).without_test().photos
-        for name in ("signs", "im2gps3k", "heritage", "street-towns", "street-world")
+        for name in ("signs", "im2gps3k", "heritage", "street-towns")
     )
-    others = [*flickr, *heritage, *towns, *random.Random(0).sample(world, 1000)]
+    others = [*flickr, *heritage, *towns]
     fit_overlays([photo.file for photo in signs], [photo.file for photo in others])
     latin = [photo.file for photo in (*signs, *flickr, *towns) if photo.country in LATIN]
     fit_scripts([photo.file for photo in heritage], latin)

@@ -6,7 +6,7 @@ import math
 import random
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from writing_parts.lettering import LANGUAGES, font_for, ink_of, phrase
 
@@ -149,11 +149,6 @@ def sign(
         ImageDraw.Draw(ink).rounded_rectangle(edges, 2 * inset, None, 255, round(inset * 0.7) or 1)
     face = Image.new("RGB", ink.size, board)
     face.paste(paint, mask=ink)
-    seeded = np.random.default_rng(dice.getrandbits(32))
-    light = Image.fromarray(seeded.normal(0, dice.uniform(0.02, 0.08), (2, 4)).astype(np.float32))
-    lit = dice.uniform(0.55, 0.95) + np.asarray(light.resize(ink.size, Image.Resampling.BICUBIC))
-    values = np.asarray(face) * lit[..., None] * seeded.uniform(0.94, 1.06, 3) + dice.uniform(4, 30)
-    values += seeded.normal(0, dice.uniform(1, 5), (*lit.shape, 1))
     (width, height), room = ink.size, ink.height
     layer = Image.new("RGBA", (width + 2 * room, height * (5 if pole else 3)))
     for at in dice.choice([[0.5], [0.2, 0.8]]) * pole:
@@ -161,7 +156,28 @@ def sign(
         ImageDraw.Draw(layer).rectangle(
             (x, room + height / 2, x + font.size / 5, layer.height), (grey,) * 3
         )
-    layer.paste(Image.fromarray(values.clip(0, 255).astype(np.uint8)), (room, room))
+    layer.paste(_lit(face, dice, 0.95), (room, room))
+    return _askew(layer, width, room, dice)
+
+
+def photographed(layer: Image.Image, dice: random.Random) -> Image.Image:
+    """A caption's design as a shop front or a poster, so that a style alone proves nothing."""
+    room = min(layer.size)
+    lit = Image.merge("RGBA", [*_lit(layer, dice, 1.1).split(), layer.getchannel("A")])
+    return _askew(ImageOps.expand(lit, room), layer.width, room, dice)
+
+
+def _lit(face: Image.Image, dice: random.Random, brightest: float) -> Image.Image:
+    seeded = np.random.default_rng(dice.getrandbits(32))
+    light = Image.fromarray(seeded.normal(0, dice.uniform(0.02, 0.08), (2, 4)).astype(np.float32))
+    lit = np.asarray(light.resize(face.size, Image.Resampling.BICUBIC))[..., None]
+    lit = lit + dice.uniform(0.55, brightest)
+    values = np.asarray(face)[..., :3] * lit * seeded.uniform(0.94, 1.06, 3) + dice.uniform(4, 30)
+    values += seeded.normal(0, dice.uniform(1, 5), lit.shape)
+    return Image.fromarray(values.clip(0, 255).astype(np.uint8))
+
+
+def _askew(layer: Image.Image, width: int, room: int, dice: random.Random) -> Image.Image:
     narrowing, slope = dice.gauss(0, 0.12) * room, dice.gauss(0, 0.06) * width
     slope = max(-0.8 * room, min(slope, 0.8 * room))
     corners = (

@@ -25,8 +25,8 @@ def for_overlays(features: Floats, is_overlay: Ints) -> Head:
     measured, parts = count - _DEEP_FEATURES, []
     for chosen, dropout, rounds in (
         (slice(measured), 0.05, 25),
-        (slice(measured, None), 0.3, 8),
-        (slice(None), 0.3, 12),
+        (slice(measured, None), 0.3, 6),
+        (slice(None), 0.3, 9),
     ):
 
         def loss(network: nn.Module, rows: Tensor, own: Tensor = values[:, chosen]) -> Tensor:
@@ -34,7 +34,7 @@ def for_overlays(features: Floats, is_overlay: Ints) -> Head:
                 network(own[rows])[:, 0], targets[rows]
             )
 
-        part = _train((values[:, chosen].shape[1], 96, 1), dropout, rounds, len(values), loss)
+        part = _train((values[:, chosen].shape[1], 96, 1), dropout, rounds, len(values), loss, 192)
         (first := np.zeros((count, 96), np.float16))[chosen] = part["first"]
         parts.append(part | {"first": first})
     return head | {
@@ -78,13 +78,14 @@ def _train(
     rounds: int,
     count: int,
     loss: Callable[[nn.Module, Tensor], Tensor],
+    batch: int = 96,
 ) -> Head:
     torch.manual_seed(0)
     network = nn.Sequential(
         nn.Dropout(dropout), nn.Linear(*sizes[:2]), nn.ReLU(), nn.Linear(*sizes[1:])
     )
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    batches = [rows for _ in range(rounds) for rows in torch.split(torch.randperm(count), 96)]
+    batches = [rows for _ in range(rounds) for rows in torch.split(torch.randperm(count), batch)]
     pace = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, len(batches))
     for rows in batches:
         optimiser.zero_grad()

@@ -12,7 +12,7 @@ from geoclue.writing.shapes import Strip
 from writing_parts import drawing
 from writing_parts.lettering import font_for, phrase
 
-PHOTOGRAPHED, DRAWN_SIGN, CAPTION, _TOO_FAINT = range(4)
+PHOTOGRAPHED, DRAWN_SIGN, CAPTION, _TOO_FAINT, POSTER = range(5)
 
 
 def example(
@@ -38,7 +38,7 @@ def example(
         ImageDraw.Draw(inside := Image.new("1", kinds.size)).polygon(
             strip.corners.ravel().tolist(), 1
         )
-        counts = kinds.histogram(inside)[:4]
+        counts = kinds.histogram(inside)[:5]
         kind = int(np.argmax(counts))
         is_scrap = kind == _TOO_FAINT or (kind == CAPTION and strip.length < 1.3 * strip.height)
         if counts[kind] > (0.95 if kind == PHOTOGRAPHED else 0.7) * sum(counts) and not is_scrap:
@@ -74,5 +74,10 @@ def _additions(
         layer = drawing.sign(phrase(language, dice, 2), font, dice, dice.random() < 0.6)
         left, top = dice.random() * (size[0] - layer.width), dice.uniform(0, 0.5) * size[1]
         yield DRAWN_SIGN, layer, (round(left), round(top))
+    if dice.random() < 0.6:
+        flat, (left, top) = drawing.caption(size, dice)
+        if flat.width < 0.9 * size[0]:
+            layer = drawing.photographed(flat, dice)
+            yield POSTER, layer, (left - min(flat.size), top - min(flat.size))
     for _ in range(dice.choice([2, 3, 4, 5, 6])):
         yield CAPTION, *drawing.caption(size, dice)
