@@ -21,12 +21,14 @@ from .atlas.terrain import TERRAINS as TERRAINS
 from .atlas.time_zones import time_zones as time_zones
 from .calibration.fitting import calibrate as calibrate
 from .calibration.stored import Calibration as Calibration
+from .clues.facts import compare as compare
 from .clues.importing import ImportReport as ImportReport
 from .clues.importing import import_clues as import_clues
 from .datasets.dataset import Dataset as Dataset
 from .datasets.layouts import read_dataset as read_dataset
 from .encoding.checkpoints import read_tensors as read_tensors
 from .encoding.encoder import Encoder as Encoder
+from .encoding.encoder import Regions as Regions
 from .encoding.encoder import TextSide as TextSide
 from .encoding.hub import TOKENIZER_FILES as TOKENIZER_FILES
 from .encoding.hub import HubFiles as HubFiles
@@ -63,6 +65,7 @@ from .observation import Observation as Observation
 from .photos.files import InMemory as InMemory
 from .photos.photo import Line as Line
 from .photos.photo import Photo as Photo
+from .photos.photo import Sighting as Sighting
 from .photos.preprocessing import Preprocessing as Preprocessing
 from .progress import Listener as Listener
 from .progress import listening as listening
@@ -73,6 +76,9 @@ from .tables import COUNTRY_HEADERS as COUNTRY_HEADERS
 from .tables import read_table as read_table
 from .tables import read_text as read_text
 from .tables import unread_columns as unread_columns
+from .things.phrases import things_in as things_in
+from .things.rates import rates_of as rates_of
+from .things.vocabulary import vocabulary as vocabulary
 from .training.ablating import Ablation as Ablation
 from .training.ablating import ablate as ablate
 from .training.trainer import Training as Training

@@ -5,7 +5,7 @@ version that it was written for.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from geoclue.answers.answer import Answer
+    from geoclue.atlas.places import Country
     from geoclue.encoding.encoder import Encoder
     from geoclue.errors import Failure
     from geoclue.evidence.contract import EvidenceContext, Source
@@ -100,6 +101,8 @@ class PriorSpec(Spec):
     read: Callable[[str, PriorContext], Prior]
     """Given what follows "name:". Raises `PriorError` for a value that it cannot use."""
     example: str = ""
+    tells_apart: Callable[[Country, Country], Sequence[str]] | None = None
+    """Values that a user can check in a photo, which fit the first country and not the other."""
 
 
 @dataclass(frozen=True)

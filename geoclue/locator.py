@@ -41,6 +41,7 @@ class PredictOptions(TypedDict, total=False):
     crop: str | None
     thorough: bool
     report: Recorder | None
+    why_not: str | None
 
 
 class Locator:
@@ -115,15 +116,17 @@ class Locator:
         crop: str | None = None,
         thorough: bool = False,
         report: Recorder | None = None,
+        why_not: str | None = None,
     ) -> Iterator[Answer | Failure]:
         """One result for each file and each photo in a folder, in order, as they are ready.
 
         With a `claim`, each answer is a `Verification`. `together` gives one answer for all the
-        files that can be read, after a `Failure` for each that cannot.
+        files that can be read, after a `Failure` for each that cannot. `why_not` names a country to
+        compare each answer with, in place of its runner-up.
         """
         previews = None if report is None else report.preview_sides(together)
         wanted = Wanted(Framing.read(crop, thorough), (), previews, tests_claims=claim is not None)
-        question = Question.read(self._priors, priors, exclude, claim, top)
+        question = Question.read(self._priors, priors, exclude, claim, top, why_not)
         spots = _spots([photos] if isinstance(photos, str | os.PathLike) else photos, together)
         _ = self.resources.shown_books, self.calibration, self._chosen  # Mistakes show at once.
 

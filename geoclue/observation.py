@@ -17,6 +17,7 @@ from geoclue.arrays import Floats
 from geoclue.atlas.places import Atlas
 from geoclue.calibration.stored import Calibration
 from geoclue.clues.books import ClueBook
+from geoclue.clues.facts import country_named
 from geoclue.encoding.devices import Embedder
 from geoclue.errors import Failure, UsageError
 from geoclue.evidence import guard
@@ -30,6 +31,7 @@ from geoclue.inference.strays import strays_among
 from geoclue.inference.verdicts import Judge
 from geoclue.photos.metadata import Metadata
 from geoclue.photos.photo import Photo, together
+from geoclue.things.detectors import Detectors
 from geoclue.threads import ahead, in_timely_batches, one_blas_thread
 
 _MOST_CLAIMS = 20
@@ -42,6 +44,7 @@ class Question:
     knowledge: Knowledge
     claims: Sequence[Claim]
     top: int
+    why_not: str | None = None
 
     @classmethod
     def read(
@@ -51,6 +54,7 @@ class Question:
         exclude: Sequence[str] = (),
         claim: str | Sequence[str] | None = None,
         top: int = 5,
+        why_not: str | None = None,
     ) -> Question:
         if top < 1:
             raise UsageError("top must be at least 1.")
@@ -58,7 +62,10 @@ class Question:
         texts = list(dict.fromkeys(() if claim is None else several(claim)))
         if claim is not None and not 0 < len(texts) <= _MOST_CLAIMS:
             raise UsageError(f"Give from 1 to {_MOST_CLAIMS} claims.")
-        return cls(knowledge, [Claim.read(text, knowledge, context) for text in texts], top)
+        claims = [Claim.read(text, knowledge, context) for text in texts]
+        if claims and why_not is not None:
+            raise UsageError("A claim is compared with its own best rival, so leave out why-not.")
+        return cls(knowledge, claims, top, None if why_not is None else country_named(why_not))
 
 
 class Recorder(Protocol):
@@ -110,7 +117,8 @@ class Observer:
     @cached_property
     def explainer(self) -> Explainer:
         fitted = self.calibration
-        return Explainer(self.books, self.counted, fitted.typical, fitted.clue_bar)
+        detected = Detectors.of(self.embedder.encoder).names if self.embedder else ()
+        return Explainer(self.books, self.counted, fitted.typical, fitted.clue_bar, detected)
 
     @property
     def revisions(self) -> dict[str, str]:
@@ -201,8 +209,10 @@ class Observation:
         exclude: Sequence[str] = (),
         top: int = 5,
         report: Recorder | None = None,
+        why_not: str | None = None,
     ) -> Answer:
-        return self.reply(Question.read(self.observer.priors, priors, exclude, None, top), report)
+        question = Question.read(self.observer.priors, priors, exclude, None, top, why_not)
+        return self.reply(question, report)
 
     def verify(
         self,
@@ -243,6 +253,7 @@ class Observation:
             disagreement,
             None if self.is_calibrated else remarks.NOT_CALIBRATED,
         ]
+        asked, claimed = question.why_not, claims[0].named.country if claims else None
         pin = belief.pin(fitted.radius_share(tally.views.scene.kinds))
         answer = Answer(
             file=photo.name,
@@ -253,10 +264,12 @@ class Observation:
             regions=belief.regions(top),
             places=belief.places(top),
             pin=pin if doubt is None else replace(pin, name="", level=None),
-            evidence=grounds_of(judged),
-            clues=explainer.for_claim(judged, claims[0].named.country)
+            evidence=grounds_of(judged, asked),
+            clues=explainer.for_claim(judged, photo.things, claimed)
             if claims
-            else explainer.for_answer(judged),
+            else explainer.for_answer(judged, photo.things, asked),
+            look_for=explainer.to_look_for(judged, photo.things, asked or claimed),
+            why_not=belief.country(asked) if asked else None,
             priors=[
                 UnderstoodPrior(s.given, words)
                 for s, words in zip(

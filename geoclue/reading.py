@@ -21,6 +21,7 @@ from geoclue.photos.opening import Opened, open_photo
 from geoclue.photos.photo import File, Line, Photo
 from geoclue.photos.preprocessing import Preprocessing
 from geoclue.photos.views import WHOLE, Framing
+from geoclue.things.detectors import Detectors
 from geoclue.threads import allowed_cores, map_in_order
 from geoclue.writing import networks, overlays, signs
 from geoclue.writing.looking import Look, Outline
@@ -64,7 +65,11 @@ def read_photos(
         }
         passes = [by_key[one.encoder.key_of("image")] for one in embedders]
         recipe = storage.fingerprint(
-            views.VERSION, overlays.VERSION, signs.VERSION, networks.revision()
+            views.VERSION,
+            overlays.VERSION,
+            signs.VERSION,
+            networks.revision(),
+            list(Outline.__annotations__),
         )
         reader = _Reader(passes, wanted, store(f"{recipe}-writing"))
 
@@ -105,7 +110,8 @@ class _Job:
     by: _EncoderPass
     key: str
     views: list[Image.Image]
-    features: Floats
+    rows: Floats
+    """For each view, its features and then what the detectors made of it."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +119,15 @@ class _Decoded:
     photo: Photo
     jobs: list[_Job]
     """One for each encoder, and perhaps as many again with the writing hidden."""
+    outline: Outline
 
     def finished(self) -> Photo:
-        count, found = len(self.photo.features), tuple(read_only(job.features) for job in self.jobs)
-        return replace(self.photo, features=found[:count], unwritten=found[count:] or None)
+        count, first = len(self.photo.features), self.jobs[0]
+        found = tuple(read_only(job.by.detectors.features(job.rows)) for job in self.jobs)
+        things = first.by.detectors.sightings(first.rows, self.outline["views"])
+        return replace(
+            self.photo, features=found[:count], unwritten=found[count:] or None, things=things
+        )
 
 
 class _EncoderPass:
@@ -130,7 +141,7 @@ class _EncoderPass:
         store: Callable[[str], VectorStore | None],
     ) -> None:
         self.encoder, self._framing, self._alone = embedder.encoder, framing, len(files) == 1
-        preprocessing = self.encoder.preprocessing
+        preprocessing, self.detectors = self.encoder.preprocessing, Detectors.of(self.encoder)
         self.side = max(preprocessing.least_side, _LEAST_SIDE_FOR_WRITING)
         self.runner = embedder.runner(
             "image",
@@ -139,6 +150,7 @@ class _EncoderPass:
         )
         self._store = store(
             f"{self.encoder.key_of('image')}-{self.runner.precision}-{views.VERSION}"
+            f"{self.detectors.revision}"
         )
 
     def job(self, name: str, outline: Outline, look: Look, hidden: Sequence[Line]) -> _Job:
@@ -154,18 +166,20 @@ class _EncoderPass:
         pictures = [view for job in jobs for view in job.views]
         vectors: Iterator[Floats] = iter(self._run(pictures) if pictures else ())
         for job in jobs:
-            rows = [next(vectors) for _ in job.views]
-            if self._framing.thorough:
-                for number, view in enumerate(job.views):
-                    closer = self._run(views.closer_looks(view))
-                    rows[number] = (rows[number] + closer.sum(axis=0)) / (1 + len(closer))
-            job.features = np.stack(rows)
+            job.rows = np.stack([next(vectors) for _ in job.views])
+            for row, view in zip(
+                job.rows, job.views if self._framing.thorough else (), strict=False
+            ):
+                looks = self.detectors.features(
+                    np.vstack([row, self._run(views.closer_looks(view))])
+                )
+                row[: looks.shape[1]] = looks.mean(axis=0)
             if self._store:
-                self._store.put({job.key: job.features})
+                self._store.put({job.key: job.rows})
 
     def _run(self, pictures: Sequence[Image.Image]) -> Floats:
         squares = [views.to_square(picture, self.encoder.preprocessing) for picture in pictures]
-        return self.runner.embed(squares, self._alone)
+        return self.detectors.applied(self.runner.embed(squares, self._alone))
 
 
 class _Reader:
@@ -211,7 +225,7 @@ class _Reader:
         side = wanted.preview_side(number) if wanted.preview_side else 0
         photo = Photo(
             (File(path, sha256, _preview(opened, side, wanted.framing) if side else None),),
-            tuple(job.features for job in jobs[: len(self._passes)]),
+            tuple(job.rows for job in jobs[: len(self._passes)]),
             first.encoder.width,
             outline["kind"],
             tuple(outline["left_out"]),
@@ -221,7 +235,7 @@ class _Reader:
             framing=wanted.framing,
             pixels=pixels,
         )
-        return _Decoded(photo, jobs)
+        return _Decoded(photo, jobs, outline)
 
     def _outline(self, name: str, look: Look, side: int) -> Outline:
         outline: Outline = self._noted(key := f"{name} {side}") or self._note(

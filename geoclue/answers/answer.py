@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from geoclue.clues.clue import ShownClue
+from geoclue.clues.facts import LookFor
 from geoclue.photos.crops import Box
 from geoclue.photos.metadata import Metadata
 
@@ -142,6 +143,9 @@ class Answer:
     """Set when several files were judged together."""
     text: list[Writing]
     strays: list[Stray]
+    look_for: list[LookFor]
+    why_not: CountryGuess | None
+    """The country that the user asked to compare the answer with."""
 
     def to_record(self) -> dict[str, Any]:
         record: dict[str, Any] = {"file": self.file, "error": None} | _plain(self)

@@ -15,13 +15,15 @@ RULED_OUT = 20.0  # Stands for an endless shift, which JSON cannot hold.
 _LEAST_BELIEF = 0.05
 
 
-def grounds_of(judged: Judgement) -> list[Ground]:
+def grounds_of(judged: Judgement, asked: str | None = None) -> list[Ground]:
     """Each is measured on top of those before it, so the shifts add up to the answer's log-odds."""
     tally, atlas, by_country = judged.tally, judged.tally.atlas, judged.belief.by_country
     leader = int(by_country.argmax())
     # Where the priors leave one country, the runner-up is the photo's own best other.
     others = by_country if np.count_nonzero(by_country) > 1 else tally.belief.by_country
     rival = int(np.where(np.arange(len(others)) == leader, -1, others).argmax())
+    if asked and atlas.country_number[asked] != leader:
+        rival = atlas.country_number[asked]
     leading, theirs = (everywhere(atlas).in_country(country) for country in (leader, rival))
     if not len(theirs):
         return []

@@ -1,12 +1,13 @@
-"""`geoclue clues import|list|search|remove`."""
+"""`geoclue clues import|list|search|compare|things|remove`."""
 
+from itertools import groupby
 from typing import Annotated
 
 import typer
 
 import geoclue
 from geoclue.cli import console, options
-from geoclue.reports.layout import columns, plain, wrapped
+from geoclue.reports.layout import columns, heading, plain, wrapped
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -108,6 +109,43 @@ def search(
     for clue_set, clue in found:
         about = f"{', '.join(clue.countries)}; {clue.cue}; {clue_set.label}; {clue.origin}"
         console.write([wrapped(clue.text, "- "), "\n", wrapped(about, "  ", "bright_black"), "\n"])
+
+
+@app.command(cls=options.Command)
+def compare(
+    one: Annotated[str, typer.Argument(metavar="COUNTRY")],
+    other: Annotated[str, typer.Argument(metavar="OTHER")],
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many for each.")] = 10,
+) -> None:
+    """List how to tell two countries apart, the most telling first.
+
+    \b
+    Example:
+      geoclue clues compare Sweden Finland
+    """
+    from geoclue.clues.facts import GUIDE, country_named
+    from geoclue.reports.words import look_for
+
+    found, lines = geoclue.compare(one, other), []
+    for code in map(country_named, (one, other)):
+        own = [wrapped(look_for(it), "- ") for it in found if it.favours == code][:top]
+        name = geoclue.load_atlas().country_by_code(code).name
+        lines += [heading(f"For {name}"), *(own or ["Nothing is known."]), ""]
+    source = f"From the {GUIDE.label}, and from counts in street photos."
+    console.write(["\n".join([*lines, source, ""])])
+
+
+@app.command()
+def things() -> None:
+    """List the things that --prior see: takes.
+
+    \b
+    Example:
+      geoclue clues things
+    """
+    for family, own in groupby(geoclue.vocabulary().values(), lambda thing: thing.family):
+        listed = wrapped("; ".join(thing.name for thing in own), "  ")
+        console.write([f"{heading(family.capitalize())}\n{listed}\n"])
 
 
 @app.command(cls=options.Command)

@@ -124,8 +124,9 @@ Report = Annotated[
     Path | None,
     Option("--report", metavar="FILE.html", help="Also write a page that needs no connection."),
 ]
-Highlight = Annotated[
-    bool, Option("--highlight", help="In the report, mark where in the photo each clue matches.")
+WhyNot = Annotated[
+    str | None,
+    Option("--why-not", metavar="COUNTRY", help="Compare the answer with it, not the runner-up."),
 ]
 
 DATASET_HELP = "Country folders, photos with a CSV file, or photos with GPS tags."

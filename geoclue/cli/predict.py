@@ -33,11 +33,12 @@ class Question:
     form: options.Format = None
     output: options.Output = None
     report: options.Report = None
-    highlight: options.Highlight = False
 
 
 @grouped
-def predict(context: typer.Context, question: Question, model: ModelOptions) -> None:
+def predict(
+    context: typer.Context, question: Question, model: ModelOptions, why_not: options.WhyNot = None
+) -> None:
     """Say where photos were taken.
 
     \b
@@ -45,7 +46,7 @@ def predict(context: typer.Context, question: Question, model: ModelOptions) -> 
       geoclue predict photo.jpg --prior Sweden --report photo.html
       geoclue predict holiday/ --output places.csv
     """
-    _answer(context, question, model, claim=None)
+    _answer(context, question, model, None, why_not)
 
 
 @grouped
@@ -72,7 +73,11 @@ def verify(
 
 
 def _answer(
-    context: typer.Context, question: Question, model: ModelOptions, claim: list[str] | None
+    context: typer.Context,
+    question: Question,
+    model: ModelOptions,
+    claim: list[str] | None,
+    why_not: str | None = None,
 ) -> None:
     if not question.photos:
         call = shlex.join(["geoclue", *sys.argv[1:], "photo.jpg"])
@@ -82,10 +87,8 @@ def _answer(
     inputs = chain(model.inputs(), priors, outputs.in_photo_folders(question.photos))
     outputs.require_writable(inputs, output=output, report=page)
     form = _format(context, question)
-    if question.highlight and not page:
-        raise geoclue.UsageError("--highlight marks the photo in a report; add --report FILE.html.")
     piped = _read_stdin() if _STDIN in question.photos else _STDIN
-    report = geoclue.Report(question.highlight) if page else None
+    report = geoclue.Report() if page else None
     results = model.locator().predict_many(
         [piped if photo == _STDIN else photo for photo in question.photos],
         priors=question.prior or (),
@@ -96,6 +99,7 @@ def _answer(
         crop=question.crop,
         thorough=question.thorough,
         report=report,
+        why_not=why_not,
     )
     failures: list[Failure] = []
     try:

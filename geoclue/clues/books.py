@@ -13,6 +13,7 @@ from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import open_clues
 from geoclue.encoding.devices import Embedder
 from geoclue.encoding.texts import embed_texts
+from geoclue.things.phrases import Spoken, things_in
 
 # Raise this when the same text would give other clues.
 PIPELINE = 1
@@ -30,6 +31,7 @@ class ClueBook:
     ) -> None:
         self.clue_set, self._embedder, self._vectors = clue_set, embedder, vectors
         self._by_country: dict[str, tuple[Ints, Floats]] = {}
+        self._attached: dict[str, dict[int, Spoken]] = {}
 
     @cached_property
     def revision(self) -> str:
@@ -43,6 +45,14 @@ class ClueBook:
             vectors = self._embed(rows) if self._vectors is None else self._vectors[rows]
             self._by_country[country] = np.array(rows), vectors
         return self._by_country[country]
+
+    def attached(self, country: str) -> dict[int, Spoken]:
+        """By position, those of a country's clues that speak of things of the vocabulary."""
+        if country not in self._attached:
+            clues = self.clue_set.clues
+            found = {row: things_in(clues[row].description) for row in self._rows.get(country, ())}
+            self._attached[country] = {row: own for row, own in found.items() if own.things}
+        return self._attached[country]
 
     def embed_all(self) -> Floats:
         if self._vectors is None:

@@ -6,7 +6,10 @@ from typing import Any
 
 from geoclue.arrays import Floats
 from geoclue.atlas.places import load_atlas
+from geoclue.photos.crops import Box
+from geoclue.photos.photo import Sighting
 from geoclue.storage import fingerprint
+from geoclue.things.vocabulary import vocabulary
 
 # In log-odds between two countries. Less than this, and clues did not move the answer.
 LEAST_PUSH = 0.1
@@ -62,11 +65,17 @@ class ShownClue:
     favours: str
     source: str
     score: float
-    """From 0 to 1: how well the clue's description matches this photo."""
+    """From 0 to 1: the chance that its thing is there, or how well its words match this photo."""
     cue: str
     origin: str
     moved_answer: bool
     """False when the clue only illustrates an answer that was reached without it."""
+    seen: str | None = None
+    """The thing that a detector saw. None for a sentence that is only like the photo."""
+    against: str | None = None
+    """The other country, if that thing is far less frequent there."""
+    box: Box | None = None
+    frame: int = 0
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,8 @@ class Match:
     is_clear: bool = True
     """If not, it may only be the leading country's first."""
     vector: Floats | None = None
+    seen: Sighting | None = None
+    separates: bool = False
 
 
 def choose(
@@ -91,18 +102,32 @@ def choose(
     for match in (one for one in matches if leads or other not in one.clue.countries):
         if len(taken) == 2 + leads or not (match.is_clear or (leads and not taken)):
             break
-        if match.vector is None or all(match.vector @ m.vector < _SAME_THING for m in taken):  # type: ignore[operator]
+        if not any(_repeats(match, earlier) for earlier in taken):
             taken.append(match)
-    return [
-        ShownClue(
-            c.text,
-            list(c.countries),
-            country,
-            m.source,
-            round(m.score, 2),
-            c.cue,
-            c.origin,
-            m.moved,
-        )
-        for m, c in ((match, match.clue) for match in taken)
-    ]
+    return [_shown(match, country, other) for match in taken]
+
+
+def _repeats(one: Match, other: Match) -> bool:
+    if one.seen and other.seen:
+        return vocabulary()[one.seen.thing].family == vocabulary()[other.seen.thing].family
+    if one.vector is None or other.vector is None:
+        return False
+    return bool(one.vector @ other.vector >= _SAME_THING)
+
+
+def _shown(match: Match, country: str, other: str | None) -> ShownClue:
+    clue, seen = match.clue, match.seen
+    return ShownClue(
+        text=clue.text,
+        countries=list(clue.countries),
+        favours=country,
+        source=match.source,
+        score=round(match.score, 2),
+        cue=clue.cue,
+        origin=clue.origin,
+        moved_answer=match.moved,
+        seen=seen and seen.thing,
+        against=other if match.separates else None,
+        box=seen and seen.box,
+        frame=seen.frame if seen else 0,
+    )

@@ -1,9 +1,11 @@
 """Finds clues by their words, cue type and country."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from geoclue import progress
 from geoclue.atlas.spelling import fold
+from geoclue.clues import facts
 from geoclue.clues.clue import Clue, ClueSet
 from geoclue.clues.importing import open_available, open_clues
 from geoclue.clues.mentions import find_mentions
@@ -23,7 +25,8 @@ def search_clues(
         if isinstance(clue_set, Failure):
             progress.notice(clue_set.error)
             continue
-        for clue in clue_set.clues:
+        things = facts.as_clues(countries) if clue_set.label == facts.GUIDE.label else ()
+        for clue in chain(clue_set.clues, things):
             if not countries or countries & set(clue.countries):
                 text = f" {fold(clue.text)} {clue.cue}"
                 if all(f" {word}" in text for word in words):

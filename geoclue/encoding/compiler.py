@@ -49,7 +49,7 @@ def compile_tower(encoder: Encoder, side: Side, samples: Inputs, folder: Path) -
         advance(1)
         for precision in PRECISIONS:
             _save(exported.clone(), precision, scales, folder)
-            embedding = slice(encoder.width if side == "image" else None)
+            embedding = slice(encoder.embedding_width if side == "image" else None)
             # One photo and a folder run different kernels on some processors.
             cosines = np.min(
                 [
@@ -131,14 +131,16 @@ def _probe_inputs(encoder: Encoder, side: Side) -> tuple[Inputs, Inputs]:
 
 
 def _shipped_scales(encoder: Encoder, exported: ir.Model) -> quantize.Scales | None:
+    """A few layers, such as those that embed regions, may have none, and so stay in fp32."""
     shipped = encoder.bundle.arrays(SCALES_FILE) or {}
     keys = [layer.key for layer in quantize.linear_layers(exported.graph)]
-    return {key: shipped[key] for key in keys} if all(key in shipped for key in keys) else None
+    found = {key: shipped[key] for key in keys if key in shipped}
+    return found if len(found) >= 0.9 * len(keys) else None
 
 
 def _save(model: ir.Model, precision: str, scales: quantize.Scales, folder: Path) -> None:
     if precision != "fp32":
-        layers = quantize.linear_layers(model.graph)
+        layers = (one for one in quantize.linear_layers(model.graph) if one.key in scales)
         chosen = [layer for layer in layers if precision == "int8" or not layer.narrows]
         quantize.quantize(model, chosen, scales)
     with TemporaryDirectory(dir=folder) as temporary:

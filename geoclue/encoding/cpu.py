@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from geoclue.encoding.towers import Side
 
 # Raise this when the compiler would make a different graph.
-RECIPE = 1
+RECIPE = 2
 _MANIFEST = "manifest.json"
 
 

@@ -28,6 +28,31 @@ class TextSide:
 
 
 @dataclass(frozen=True)
+class Regions:
+    """Squares of a view, four patches wide and two apart, that each get an embedding."""
+
+    patches: int
+    """Along a view's side."""
+    width: int
+    """Of each embedding."""
+
+    @cached_property
+    def boxes(self) -> list[tuple[float, float, float, float]]:
+        side, starts = self.patches, range(0, self.patches - 3, 2)
+        return [
+            (x / side, y / side, (x + 4) / side, (y + 4) / side) for y in starts for x in starts
+        ]
+
+    def masks(self) -> list[list[bool]]:
+        """For each region, which patches it holds, row by row."""
+        middles = [(number + 0.5) / self.patches for number in range(self.patches)]
+        return [
+            [left < x < right and top < y < bottom for y in middles for x in middles]
+            for left, top, right, bottom in self.boxes
+        ]
+
+
+@dataclass(frozen=True)
 class Encoder:
     """A model as torch modules. The core compiles them, runs them and caches their output."""
 
@@ -43,6 +68,8 @@ class Encoder:
     width: int | None = None
     """For an image tower that appends other features, for training, to its embedding: how long
     the embedding is."""
+    regions: Regions | None = None
+    """For an image tower that ends its output with their embeddings, in which things are sought."""
 
     @property
     def key(self) -> str:
@@ -52,6 +79,11 @@ class Encoder:
     def key_of(self, side: str) -> str:
         """Names one tower's output, which appended features change though the embedding stays."""
         return fingerprint(self.key, self.width) if self.width and side == "image" else self.key
+
+    @property
+    def embedding_width(self) -> int | None:
+        """How many of the image tower's first numbers are the embedding, if not all."""
+        return self.regions.width if self.regions else self.width
 
     @cached_property
     def bundle(self) -> Bundle:

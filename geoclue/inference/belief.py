@@ -74,6 +74,11 @@ class Belief:
         closeness = _CLOSENESS.take(_steps(np.maximum(chords, _NEAREST, out=chords)), mode="wrap")
         return int(places.numbers[candidates[np.argmax(closeness @ merged[voters])]])
 
+    def country(self, code: str) -> CountryGuess:
+        number = self.atlas.country_number[code]
+        name, probability = self.atlas.countries[number].name, float(self.by_country[number])
+        return CountryGuess(code, name, round(probability, 4))
+
     def countries(self, count: int) -> list[CountryGuess]:
         found = ((self.atlas.countries[n], self.by_country[n]) for n in self._countries[:count])
         return [CountryGuess(c.code, c.name, round(float(p), 4)) for c, p in found if p > 0]

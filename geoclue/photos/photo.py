@@ -42,6 +42,17 @@ class Line:
     may_be_overlay: bool = False
 
 
+@dataclass(frozen=True)
+class Sighting:
+    """A thing of the vocabulary that a detector sees."""
+
+    thing: str
+    chance: float
+    box: Box | None = None
+    """None if the detector cannot say where it is."""
+    frame: int = 0
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Photo:
     """One view, or several: a panorama's sides, a video's frames or files judged together."""
@@ -65,6 +76,8 @@ class Photo:
     pixels: Mapping[int, Sequence[Image.Image]] = field(default_factory=dict)
     joined: tuple[Photo, ...] = ()
     """The files that are judged together, each by itself."""
+    things: tuple[Sighting, ...] = ()
+    """What was seen in each view. Empty if the encoder ships no detectors."""
 
     @property
     def name(self) -> str:
@@ -116,7 +129,7 @@ def together(photos: Sequence[Photo]) -> Photo:
     """Several files as the views of one."""
     first = photos[0]
     tagged = (photo.metadata for photo in photos if photo.metadata.lat is not None)
-    starts = accumulate((len(photo.overlays) for photo in photos), initial=0)
+    starts = list(accumulate((len(photo.overlays) for photo in photos), initial=0))
 
     def joined(features: list[tuple[Floats, ...]]) -> tuple[Floats, ...]:
         return tuple(map(np.concatenate, zip(*features, strict=True)))
@@ -132,6 +145,11 @@ def together(photos: Sequence[Photo]) -> Photo:
             replace(line, frame=start + line.frame)
             for photo, start in zip(photos, starts, strict=False)
             for line in photo.writing
+        ),
+        things=tuple(
+            replace(one, frame=start + one.frame)
+            for photo, start in zip(photos, starts, strict=False)
+            for one in photo.things
         ),
         unwritten=joined([p.unwritten or p.features for p in photos])
         if any(photo.unwritten for photo in photos)

@@ -55,6 +55,11 @@ class Frames:
     def pictures(self) -> list[Image.Image]:
         return list(map(part, self.whole, self.boxes, strict=True))
 
+    @property
+    def slices(self) -> list[Box]:
+        count = self.views_each
+        return [(n / count, 0, (n + 1) / count, 1) for n in range(count)]
+
     def views(self, pictures: Sequence[Image.Image] = ()) -> list[Image.Image]:
         """Of its own pictures, or of what is left of them."""
         pictures, count = pictures or self.pictures, self.views_each
@@ -62,7 +67,7 @@ class Frames:
             return [view for one in pictures for view in panoramas.cut(one, self.least_side)]
         if count == 1:
             return list(pictures)
-        return [part(pictures[0], (n / count, 0, (n + 1) / count, 1)) for n in range(count)]
+        return [part(pictures[0], box) for box in self.slices]
 
 
 def shown(opened: Opened, least_side: int, crop: Crop | None = None) -> list[Image.Image]:

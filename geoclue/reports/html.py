@@ -17,7 +17,6 @@ from geoclue.errors import Failure, PhotoError
 from geoclue.inference.combining import Judgement
 from geoclue.observation import Observation
 from geoclue.reports import maps, page, words
-from geoclue.reports.highlights import where_clues_match
 
 # From which photo on: its longer side, its dots of belief and its towns. A folder of thousands
 # must still give a page that opens.
@@ -26,13 +25,9 @@ _SHOWN_TOGETHER = 8
 
 
 class Report:
-    """Give it to `predict`, `predict_many` or an observation as `report`, then `save` it.
+    """Give it to `predict`, `predict_many` or an observation as `report`, then `save` it."""
 
-    With `highlight`, it marks where in the photo each clue matches, which costs 16 photos' time.
-    """
-
-    def __init__(self, highlight: bool = False) -> None:
-        self._highlight = highlight
+    def __init__(self) -> None:
         # On a disk, so that memory stays flat. The file has no name that others could open.
         self._cards = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
         weakref.finalize(self, self._cards.close)
@@ -58,7 +53,6 @@ class Report:
         files = observation.photo.files
         previews = [file.preview for file in files if file.preview][:_SHOWN_TOGETHER]
         first = Image.open(io.BytesIO(previews[0])) if previews else None
-        marked = first if self._highlight and answer.clues else None
         values = {
             "answer": answer,
             "verified": isinstance(answer, Verification),
@@ -68,9 +62,6 @@ class Report:
                 for one in previews
             ],
             "aspect": round(first.width / first.height, 3) if first else 1,
-            "boxes": where_clues_match(observation.observer, marked, answer.clues)
-            if marked
-            else [],
             "words": words,
             "drawn": {
                 "pin": vars(answer.pin),

@@ -3,9 +3,8 @@
 from itertools import groupby
 
 from geoclue.answers.answer import Answer, Verification
-from geoclue.clues.clue import ShownClue
 from geoclue.reports import words
-from geoclue.reports.layout import bar, heading, padded, percent, wrapped
+from geoclue.reports.layout import bar, heading, padded, percent, plain, wrapped
 
 _NAME_WIDTH = 36
 _MARGIN = " " * 11
@@ -38,6 +37,8 @@ def describe(answer: Answer) -> str:
         lines.append(wrapped(f"{said} (not used for the answer)", _label("File says")))
     if own.remark:
         lines.append(wrapped(own.remark, _label("" if said else "File says"), "yellow"))
+    if asked := words.why_not(answer):
+        lines += ["", wrapped(asked, _label("Why not"))]
     if answer.evidence:
         lines += ["", wrapped(f"{words.contest(answer)}:", _label("Rests on"))]
         width = max(len(words.odds(ground)) for ground in answer.evidence) + 2
@@ -46,7 +47,7 @@ def describe(answer: Answer) -> str:
     lines += [""] * bool(answer.text)
     for number, one in enumerate(answer.text):
         lines.append(wrapped(words.writing(one), _label("" if number else "Signs") + "- "))
-    lines += [*_clues(answer.clues), "", wrapped(words.setup(answer), _label("Made with"))]
+    lines += [*_clues(answer), "", wrapped(words.setup(answer), _label("Made with"))]
     return "\n".join(lines) + "\n"
 
 
@@ -69,13 +70,19 @@ def _verdict(answer: Verification) -> list[str]:
     return [*lines, "", wrapped(words.NO_PROOF, _MARGIN)]
 
 
-def _clues(clues: list[ShownClue]) -> list[str]:
+def _clues(answer: Answer) -> list[str]:
     lines = []
-    for (code, moved), alike in groupby(clues, lambda clue: (clue.favours, clue.moved_answer)):
-        lines += ["", wrapped(f"{words.clue_role(code, moved)}:", _label("Clues"))]
+    for code, alike in groupby(answer.clues, lambda clue: clue.favours):
+        lines += ["", wrapped(f"{words.clue_role(answer, code)}:", _label("Clues"))]
         for clue in alike:
             link = f", {clue.origin}" if clue.origin.startswith("http") else ""
-            lines.append(wrapped(f"{clue.text} [{clue.source}{link}]", f"{_MARGIN}- "))
+            lines.append(wrapped(f"{words.clue(clue)} [{clue.source}{link}]", f"{_MARGIN}- "))
+    if not all(clue.moved_answer for clue in answer.clues):
+        lines.append(wrapped(words.ILLUSTRATE, _MARGIN))
+    lines += [""] * bool(answer.look_for)
+    for number, one in enumerate(answer.look_for):
+        lines.append(wrapped(words.look_for(one), _label("" if number else "Look for") + "- "))
+        lines.append(f'{_MARGIN}  --prior "{plain(one.prior)}"')
     return lines
 
 

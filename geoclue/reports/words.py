@@ -9,15 +9,20 @@ from geoclue.answers.answer import (
     Ground,
     Pin,
     UnderstoodPrior,
+    Verification,
     Writing,
 )
 from geoclue.answers.grounds import PRIOR, RULED_OUT
 from geoclue.atlas.places import load_atlas
 from geoclue.calibration.stored import BUILT_IN
+from geoclue.clues.clue import ShownClue
+from geoclue.clues.facts import LookFor
 from geoclue.photos.metadata import Metadata
+from geoclue.reports.layout import percent
 from geoclue.storage import without_folders
 
 NO_PROOF = "This is a model's reading of the picture, not proof either way."
+ILLUSTRATE = "Clues only illustrate the answer, and are no proof."
 _LEFT_OUT = {
     "borders": "plain borders",
     "overlay": "the writing that was laid over the picture",
@@ -86,9 +91,31 @@ def rounded_position(own: Metadata) -> tuple[float, float] | None:
     return None if own.lat is None or own.lon is None else (round(own.lat, 2), round(own.lon, 2))
 
 
-def clue_role(code: str, moved: bool) -> str:
-    role = "they counted in its favour" if moved else "they only illustrate, and are no proof"
-    return f"for {load_atlas().country_by_code(code).name} ({role})"
+def clue_role(answer: Answer, code: str) -> str:
+    name, leader = load_atlas().country_by_code(code).name, answer.countries[0]
+    if code == leader.code or isinstance(answer, Verification):
+        return f"for {name}"
+    return f"against {leader.name}, and for {name}"
+
+
+def clue(one: ShownClue) -> str:
+    is_said = not one.seen or one.text.lower().startswith(f"{one.seen.lower()}:")
+    text = one.text if is_said else f"Seen: {one.seen}. {one.text}"
+    return f"{text} It counted in the answer." if one.moved_answer else text
+
+
+def look_for(one: LookFor) -> str:
+    return f"{one.thing[0].upper()}{one.thing[1:]}: {one.meaning}."
+
+
+def why_not(answer: Answer) -> str | None:
+    if (asked := answer.why_not) is None:
+        return None
+    if asked.code == answer.countries[0].code:
+        return f"{asked.name} is the answer, so it is compared with the runner-up."
+    if not asked.probability and any(one.shift >= RULED_OUT for one in answer.evidence):
+        return f"{asked.name} is ruled out by your priors."
+    return f"{asked.name} has {percent(asked.probability)}. What follows compares the two."
 
 
 def contest(answer: Answer) -> str:

@@ -28,6 +28,8 @@ class Outline(TypedDict):
     overlays: list[list[Box]]
     covered: str
     """Names what is painted out, in the keys of embeddings. Empty if nothing is."""
+    views: list[tuple[int, Box | None]]
+    """Each one's frame, and where it lies in that, unless it is a side of a panorama."""
 
 
 class Look:
@@ -74,6 +76,11 @@ class Look:
             left_out=[what for what, is_there in found.items() if is_there],
             overlays=boxes,
             covered=_name([survey.covered for survey in surveys]),
+            views=[
+                (frame, None if frames.goes_round else within(within(box, survey.kept), own))
+                for frame, (box, survey) in enumerate(zip(frames.boxes, surveys, strict=True))
+                for own in frames.slices
+            ],
         )
 
     def writing(self, side: int) -> list[Line]:

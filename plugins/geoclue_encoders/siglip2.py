@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import geoclue_weights
-from geoclue import Encoder, EncoderSpec, HubFiles, HubSlice, Preprocessing, TextSide
+from geoclue import Encoder, EncoderSpec, HubFiles, HubSlice, Preprocessing, Regions, TextSide
 from geoclue_encoders import hf
 
 _FILE_NAMES = ("config.json", "tokenizer.model", "model.safetensors")
@@ -33,15 +33,17 @@ LARGE_TEXT = HubSlice(
     "9866c8f3e617367789460b9f31fff224ebcc3d5d14a34cf0723a854cc2e6c185",
 )  # fmt: skip
 _TOKENS, _END, _PAD = 64, 1, 0
+_PATCH_PIXELS = 16
 
 
-def load_small() -> Encoder:
-    return _encoder("siglip2", SMALL, 224, 112.67, SMALL.fetch, SMALL.fetch)
+def load_small(name: str = "siglip2", layers: Sequence[int] = ()) -> Encoder:
+    plain = _encoder("siglip2", SMALL, 224, 112.67, SMALL.fetch, SMALL.fetch)
+    return replace(_with_details(plain, layers, width=768), name=name)
 
 
 def load_large() -> Encoder:
     plain = _encoder("siglip2-large", LARGE, 256, 108.05, LARGE_IMAGE.fetch, LARGE_TEXT.fetch)
-    return _with_layers(plain, (12, 18, 24), width=1024)
+    return _with_details(plain, (12, 18, 24), width=1024)
 
 
 def _encoder(
@@ -65,13 +67,15 @@ def _encoder(
     )
 
 
-def _with_layers(plain: Encoder, layers: Sequence[int], width: int) -> Encoder:
+def _with_details(plain: Encoder, layers: Sequence[int], width: int) -> Encoder:
+    regions = Regions(plain.preprocessing.size // _PATCH_PIXELS, width)
+
     def tower() -> Any:
-        from geoclue_encoders.transformers_towers import with_layers
+        from geoclue_encoders.transformers_towers import with_details
 
-        return with_layers(plain.image_tower(), layers)
+        return with_details(plain.image_tower(), layers, regions)
 
-    return replace(plain, image_tower=tower, width=width)
+    return replace(plain, image_tower=tower, width=width if layers else None, regions=regions)
 
 
 _SMALL = EncoderSpec(
@@ -98,7 +102,7 @@ SPECS = [
         _SMALL,
         name="siglip2-layers",
         summary="For quick training: siglip2 with summaries of three inner layers",
-        load=lambda _: replace(_with_layers(load_small(), (6, 9, 12), 768), name="siglip2-layers"),
+        load=lambda _: load_small("siglip2-layers", (6, 9, 12)),
     ),
 ]
 

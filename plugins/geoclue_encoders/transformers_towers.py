@@ -9,7 +9,7 @@ import transformers
 from safetensors import safe_open
 from torch import nn
 
-from geoclue import ModelError
+from geoclue import ModelError, Regions
 from geoclue_encoders.modules import ModelCall
 
 # Each side loads alone: SigLIP 2's text side is three quarters of its file.
@@ -36,14 +36,18 @@ def load(folder: Path, side: str) -> nn.Module:
     return ModelCall(model, lambda model, inputs: model(inputs)[output])
 
 
-def with_layers(tower: Any, layers: Sequence[int]) -> nn.Module:
-    """A SigLIP image tower that appends each channel's mean and spread over some layers' patches.
+def with_details(tower: Any, layers: Sequence[int], regions: Regions) -> nn.Module:
+    """A SigLIP image tower that appends summaries of some layers, and each region's embedding.
 
-    They keep the textures, colours and camera traits that matching with captions discards.
+    A summary is each channel's mean and spread over the patches. It keeps the textures, colours and
+    camera traits that matching with captions discards.
     """
+    inside = torch.tensor([[True] * regions.patches**2, *regions.masks()])
+    head, tower.model.use_head = tower.model.head, False
+    pooling = _Pooling(head, inside)
 
-    def call(model: Any, pixels: torch.Tensor) -> torch.Tensor:
-        found = model(pixels, output_hidden_states=True)
+    def call(parts: Any, pixels: torch.Tensor) -> torch.Tensor:
+        found = parts[0](pixels, output_hidden_states=True)
         states = [*found.hidden_states[:-1], found.last_hidden_state]
         patches = [
             nn.functional.layer_norm(states[n], states[n].shape[-1:], eps=1e-6) for n in layers
@@ -53,9 +57,37 @@ def with_layers(tower: Any, layers: Sequence[int]) -> nn.Module:
             (p - m[:, None]).square().mean(dim=1).sqrt()
             for p, m in zip(patches, means, strict=True)
         ]
-        return torch.cat([found.pooler_output, *means, *spreads], dim=1)
+        pooled = parts[1](found.last_hidden_state)
+        return torch.cat([pooled[:, 0], *means, *spreads, pooled[:, 1:].flatten(1)], dim=1)
 
-    return ModelCall(tower.model, call)
+    return ModelCall(nn.ModuleList([tower.model, pooling]), call)
+
+
+class _Pooling(nn.Module):
+    """SigLIP's own head, which attends to all patches, run once for each set of them."""
+
+    keys: torch.Tensor
+    outside: torch.Tensor
+
+    def __init__(self, head: Any, inside: torch.Tensor) -> None:
+        super().__init__()
+        self.head, attention = head.float(), head.attention
+        weights, biases = attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3)
+        query = nn.functional.linear(head.probe, weights[0], biases[0]).view(-1, attention.head_dim)
+        # The query is the same for every photo, so it is folded into the keys' weights.
+        keys = torch.einsum("hd,hdw->wh", query, weights[1].unflatten(0, query.shape))
+        self.register_buffer("keys", keys.detach() / attention.head_dim**0.5)
+        self.register_buffer("outside", -1e4 * ~inside)
+
+    def forward(self, patches: torch.Tensor) -> torch.Tensor:
+        head, attention = self.head, self.head.attention
+        shares = ((patches @ self.keys).mT[:, :, None] + self.outside).softmax(dim=-1)
+        values = nn.functional.linear(
+            patches, attention.in_proj_weight.chunk(3)[2], attention.in_proj_bias.chunk(3)[2]
+        ).unflatten(2, (attention.num_heads, -1))
+        pooled = attention.out_proj((shares @ values.transpose(1, 2)).transpose(1, 2).flatten(2))
+        found: torch.Tensor = pooled + head.mlp(head.layernorm(pooled))
+        return found
 
 
 def logit_scale(folder: Path) -> float:

@@ -38,7 +38,9 @@ def read(value: str, context: PriorContext) -> Prior:
         re.sub(r"(?i) (and|with|but) ", r", \1 ", value) if _SEEN.search(value) else value,
     ):
         try:
-            observed = see.read(clause, context) if _SEEN.search(clause) else None
+            observed = (
+                see.read(clause, context, takes_things=False) if _SEEN.search(clause) else None
+            )
         except PriorError:
             observed = None
         if observed is None:

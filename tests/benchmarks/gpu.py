@@ -18,7 +18,7 @@ from PIL import Image
 from safetensors.torch import save_file
 from torch.utils.data import DataLoader
 
-from geoclue import Encoder, Locator, Preprocessing, TextSide, read_dataset, train
+from geoclue import Encoder, Locator, Preprocessing, Regions, TextSide, read_dataset, train
 from geoclue.arrays import unit
 from geoclue.encoding import probes
 from geoclue.encoding.devices import Embedder, choose_device
@@ -40,12 +40,14 @@ shape = {
 config = transformers.SiglipConfig(text_config=shape, vision_config=shape | {"image_size": 256})
 model = transformers.SiglipModel(config).eval()
 model.save_pretrained(folder)
+regions = Regions(16, 1024)
 encoder = Encoder(
     "random",
     "random",
     Preprocessing(256, (0.5,) * 3, (0.5,) * 3, "bilinear"),
-    lambda: transformers_towers.with_layers(hf.load_tower(folder, "image"), (12, 18, 24)),
+    lambda: transformers_towers.with_details(hf.load_tower(folder, "image"), (12, 18, 24), regions),
     TextSide(lambda: hf.load_tower(folder, "text"), list, float),
+    regions=regions,
 )
 
 
