@@ -25,7 +25,7 @@ docs: .venv/installed
 check-wheel: .venv/installed
 	rm -rf build dist .venv/installed
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
-	$(BIN)/python -m zipfile --list dist/*.whl | grep -c dist-info/licenses/ | grep -qx 8
+	$(BIN)/python -m zipfile --list dist/*.whl | grep -c dist-info/licenses/ | grep -qx 9
 	test "$$(wc -c < "$$(ls dist/*.whl)")" -lt 70000000
 	$(BIN)/python -m pip install --quiet --no-deps --force-reinstall dist/*.whl
 	cd "$$(mktemp -d)" && export GEOCLUE_HOME="$$PWD" && \

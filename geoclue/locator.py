@@ -78,11 +78,7 @@ class Locator:
     ) -> Observation:
         """Read one photo, or a list of views of one spot. Raises `PhotoError` for a bad file."""
         files, is_together = _one_spot(photo)
-        wanted = Wanted(
-            Framing.read(crop, thorough),
-            preview_side=lambda number: _PREVIEW_SIDE // (1 + bool(number)),
-            tests_claims=True,
-        )
+        wanted = everything(Framing.read(crop, thorough))
         return _only(self.observe_spots(_spots(files, is_together), wanted, is_together))
 
     def predict(
@@ -272,6 +268,13 @@ class Locator:
             source = spec.open(argument, context)
             return None if source is None else guard.Checked(source, context.atlas)
         return None
+
+
+def everything(framing: Framing) -> Wanted:
+    """All that any later answer, verdict or report can need."""
+    return Wanted(
+        framing, (), lambda number: _PREVIEW_SIDE // (1 + bool(number)), tests_claims=True
+    )
 
 
 def _one_spot(photo: PathLike | Sequence[PathLike]) -> tuple[list[PathLike], bool]:

@@ -1,6 +1,6 @@
 """Observe a photo once, and weigh it many times."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -109,6 +109,9 @@ class Observer:
 
     def under(self, calibration: Calibration) -> Observer:
         return replace(self, calibration=calibration)
+
+    def without(self, names: Collection[str]) -> Observer:
+        return replace(self, sources={n: one for n, one in self.sources.items() if n not in names})
 
     @cached_property
     def weights(self) -> Weights:
@@ -296,7 +299,7 @@ class Observation:
                 fitted.verdict_errors if self.is_calibrated else {},
             )
             results = [
-                reasons.result_of(one, judge.test(one, bool(strays)), errors, strays)
+                reasons.result_of(one, judge.test(one, bool(strays)), errors, strays, belief)
                 for one in claims
             ]
             answer = Verification(**vars(answer), **vars(results[0]), claims=results)

@@ -177,6 +177,16 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class ClaimedSpot:
+    """Where a claimed place is. For a country or another area, its likeliest place."""
+
+    lat: float
+    lon: float
+    km_from_pin: int
+    holds_pin: bool
+
+
+@dataclass(frozen=True)
 class ClaimResult:
     claim: UnderstoodPrior
     verdict: Verdict
@@ -184,6 +194,7 @@ class ClaimResult:
     reason: str
     """The verdict as one sentence."""
     levels: dict[str, Finding]
+    spot: ClaimedSpot
 
 
 @dataclass(frozen=True)
@@ -194,6 +205,7 @@ class Verification(Answer):
     verdict: Verdict
     reason: str
     levels: dict[str, Finding]
+    spot: ClaimedSpot
     claims: list[ClaimResult]
     """Every claim. The fields above repeat the first."""
 

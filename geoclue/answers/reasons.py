@@ -2,16 +2,25 @@
 
 from collections.abc import Sequence
 
-from geoclue.answers.answer import ClaimResult, Finding, Stray
+import numpy as np
+
+from geoclue.answers.answer import ClaimedSpot, ClaimResult, Finding, Stray
+from geoclue.atlas.geometry import km_between, to_points
+from geoclue.inference.belief import Belief
 from geoclue.inference.claims import Claim
 from geoclue.inference.verdicts import Tested
 
 _MOST_NAMED = 3
+_RELATIVE = ("within ", "near ", "not ")
 _PLURALS = {"country": "countries", "town": "towns", "sight": "sights"}
 
 
 def result_of(
-    claim: Claim, tested: Sequence[Tested], errors: dict[str, float], strays: Sequence[Stray]
+    claim: Claim,
+    tested: Sequence[Tested],
+    errors: dict[str, float],
+    strays: Sequence[Stray],
+    belief: Belief,
 ) -> ClaimResult:
     """`errors` has the share of each kind of verdict that was wrong, if that was measured."""
     own = tested[-1]
@@ -24,16 +33,25 @@ def result_of(
         else:
             wrong = max(round(100 * share), 1)
             reason += f"; in tests on {_PLURALS[key]}, {wrong} in 100 such verdicts were wrong"
-    sentence = f"The claim of {claim.named.name} is {own.verdict}: {reason}."
-    return ClaimResult(
-        claim.understood, own.verdict, sentence, {one.level.kind: _finding(one) for one in tested}
-    )
+    subject = claim.named.name
+    subject = f"that it is {subject}" if subject.startswith(_RELATIVE) else f"of {subject}"
+    levels = {one.level.kind: _finding(one) for one in tested}
+    sentence = f"The claim {subject} is {own.verdict}: {reason}."
+    return ClaimResult(claim.understood, own.verdict, sentence, levels, _spot(claim, belief))
 
 
 def named(strays: Sequence[Stray]) -> str:
     parts = [f"{one.part} (alone, it suggests {one.suggests})" for one in strays[:_MOST_NAMED]]
     more = f" and {len(strays) - _MOST_NAMED} more" * (len(strays) > _MOST_NAMED)
     return " and ".join(parts) + more
+
+
+def _spot(claim: Claim, belief: Belief) -> ClaimedSpot:
+    atlas, inside, pin = belief.atlas, claim.levels[-1].inside, belief.pin_place
+    best = int(np.where(inside, belief.probabilities, -1).argmax())
+    lat, lon = claim.named.position or (float(atlas.lat[best]), float(atlas.lon[best]))
+    km = float(km_between(atlas.points[[pin]], to_points(lat, lon))[0])
+    return ClaimedSpot(round(lat, 4), round(lon, 4), round(_two_digits(km)), bool(inside[pin]))
 
 
 def _reason(one: Tested, strays: Sequence[Stray]) -> str:

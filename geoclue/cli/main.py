@@ -20,6 +20,7 @@ from geoclue.cli import (
     evaluate,
     listings,
     predict,
+    serve,
     train,
 )
 from geoclue.cli.options import Command
@@ -33,6 +34,7 @@ app = typer.Typer(
 )
 app.command(cls=Command)(predict.predict)
 app.command(cls=Command)(predict.verify)
+app.command(cls=Command)(serve.serve)
 app.command("eval", cls=Command)(evaluate.evaluate)
 app.command(cls=Command)(calibrate.calibrate)
 app.command(cls=Command)(train.train)

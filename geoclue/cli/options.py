@@ -153,6 +153,13 @@ class ModelOptions:
         given = [self.encoder, self.model, self.places, self.calibration, *(self.clues or ())]
         return outputs.named_by([*given, *(self.sources or ())])
 
+    def as_options(self) -> Iterator[str]:
+        """Those that bear on an answer, as they are typed."""
+        for name in ("encoder", "model", "clues", "places", "calibration", "sources", "without"):
+            given = getattr(self, name)
+            for value in filter(None, given if isinstance(given, list) else [given]):
+                yield from ("--with" if name == "sources" else f"--{name}", str(value))
+
     def locator(self) -> geoclue.Locator:
         return geoclue.Locator(
             self.encoder,

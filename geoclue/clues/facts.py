@@ -76,8 +76,20 @@ def as_clue(thing: str, meaning: str, countries: list[str]) -> Clue:
 def as_clues(countries: set[str]) -> Iterator[Clue]:
     """Where each thing is common: among these countries, or anywhere."""
     for thing in vocabulary().values():
-        codes = sorted(countries_in(thing.common) & (countries or countries_in(thing.common)))
-        names = [load_atlas().country_by_code(code).name for code in codes]
-        more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-        if codes:
-            yield as_clue(thing.name, f"common in {', '.join(names[:_MOST_NAMED])}{more}", codes)
+        common = countries_in(thing.common)
+        if codes := sorted(common & (countries or common)):
+            yield as_clue(thing.name, _common_in(codes), codes)
+
+
+def where_common(thing: str) -> str:
+    """With the countries where it is seen most."""
+    atlas, own = load_atlas(), rates.rates_of(thing)
+    codes = [country.code for country in atlas.countries if rates.is_typical(thing, country.code)]
+    codes.sort(key=lambda code: -own[atlas.country_number[code]])
+    return as_clue(thing, _common_in(codes), codes).text
+
+
+def _common_in(codes: list[str]) -> str:
+    names = sorted(load_atlas().country_by_code(code).name for code in codes[:_MOST_NAMED])
+    more = f" and {len(codes) - _MOST_NAMED} more" * (len(codes) > _MOST_NAMED)
+    return f"common in {', '.join(names)}{more}"

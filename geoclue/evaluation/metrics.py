@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,10 @@ Statistic = Callable[[Floats], float]
 """From how many times each photo counts."""
 
 
+def geoscore(error_km: Any) -> Any:
+    return 5000 * np.exp(-error_km / _GEOSCORE_KM)
+
+
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Figure]:
     error, rank, confidence, radius = (
         np.array([getattr(outcome, name) for outcome in outcomes], float)
@@ -51,7 +56,7 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Figure]:
         for km in THRESHOLDS_KM:
             statistics[f"within_{km}_km"] = mean_of(np.where(placed, 100.0 * (error <= km), np.nan))
         statistics["median_km"] = _median_of(error)
-        statistics["geoscore"] = mean_of(5000 * np.exp(-error / _GEOSCORE_KM))
+        statistics["geoscore"] = mean_of(geoscore(error))
     for count in RANKS:
         statistics[f"country_top_{count}"] = mean_of(100.0 * (rank <= count))
     statistics["country_top_1_averaged"] = _by_country(outcomes, right)

@@ -39,7 +39,7 @@ class StreetHead(Source):
         held = totals(self.cell_of_place, belief, len(scores) + 1)[:-1] + 1e-30
         level = scores - scores.max()
         level -= np.log(held @ np.exp(level) / held.sum())
-        values = np.append(level, 0).astype(np.float32)
+        values = np.pad(level, (0, 1)).astype(np.float32)
         return Shift(Evidence(values, self.cell_of_place, "how the road or street looks"))
 
 

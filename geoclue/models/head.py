@@ -14,7 +14,7 @@ _BY_CLASS = ("weight", "bias", "from_clues", "linear", "pairs")
 
 @dataclass(frozen=True)
 class Head:
-    """The sum of a G³ head and, if it has one, a quadratic classifier.
+    """A linear classifier with G³'s attention to any clues. Older models add a quadratic part.
 
     A matrix that is narrower than its input reads only the first columns.
     """

@@ -1,5 +1,6 @@
 """A data set's statistics and the paper's tables, for a person to read."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,17 +28,25 @@ def describe(statistics: Statistics) -> str:
 
 
 def save_page(statistics: Statistics, path: Path) -> None:
+    from geoclue.atlas.places import load_atlas
     from geoclue.reports import maps, page
 
     lat, lon = np.array(statistics.positions).T
-    page.save(
-        path,
+    missing = defaultdict(list)
+    for country in sorted(load_atlas().countries, key=lambda one: one.name):
+        if country.un_member and country.name not in statistics.by_country:
+            missing[country.continent].append(country.name)
+    dots = maps.clustered(lat, lon, np.ones(len(lat)), km=100, most=3000)
+    pieces = page.whole(
         "statistics.html",
+        ["map", "single"],
+        missing=dict(sorted(missing.items())),
         statistics=statistics,
-        dots=maps.clustered(lat, lon, np.ones(len(lat)), km=100, most=3000),
+        dots=[dot[:3] for dot in dots],
         summary=_summary(statistics),
         tallies=_tallies(statistics),
     )
+    page.save(path, pieces)
 
 
 def describe_ablation(ablation: Ablation) -> str:

@@ -40,9 +40,11 @@ def save_page(evaluation: Evaluation, path: Path) -> None:
         return round(math.log(km) / math.log(CURVE_KM[-1]), 4)
 
     within = evaluation.breakdown.within_km if evaluation.breakdown else []
-    page.save(
-        path,
+    pieces = page.whole(
         "evaluation.html",
+        [],
+        conclusion=_conclusion(evaluation),
+        interval=_interval,
         evaluation=evaluation,
         title=_title(evaluation),
         counted=_counted(evaluation),
@@ -51,6 +53,32 @@ def save_page(evaluation: Evaluation, path: Path) -> None:
         curve=[(along(km), share) for km, share in within],
         curve_ticks=[(along(km), f"{km:,}") for km in (1, 25, 200, 750, 2500, 20_000)],
     )
+    page.save(path, pieces)
+
+
+def _conclusion(evaluation: Evaluation) -> list[str]:
+    """The first sentence is the headline."""
+    value = {name: figure.value for name, figure in evaluation.figures.items()}
+    found = [f"It names the right country for {value['country_top_1']:.0f}% of these photos"]
+    if "median_km" in value:
+        found.append(f"Half of its pins are within {value['median_km']:,.0f} km of the true spot.")
+    if "right_of_those" in value:
+        found.append(
+            f"It was at least 90% sure of {value['given_90_or_more']:.0f}% of the photos, and right "
+            f"about {value['right_of_those']:.0f}% of those."
+        )
+    if "within_radius" in value:
+        found.append(
+            f"Its radius held the true spot {value['within_radius']:.0f}% of the time; it aims at 80%."
+        )
+    return found
+
+
+def _interval(share: float, count: int) -> tuple[float, float]:
+    """Wilson's, at 95%, which holds for few photos too."""
+    pull = 1.96**2 / count
+    middle, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return max(middle - reach, 0) / (1 + pull), (middle + reach) / (1 + pull)
 
 
 def _title(evaluation: Evaluation) -> str:

@@ -1,69 +1,81 @@
-"""What a page's map draws: outlines, the belief, the priors and names to find one's way by."""
+"""What a page's map draws: the belief, the priors, claims, and names to find one's way by."""
 
-import gzip
-import json
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from geoclue.answers.answer import Pin
+import geoclue_weights
+from geoclue.answers.answer import Answer, Verification
 from geoclue.arrays import Floats, Ints, largest, totals
 from geoclue.atlas.geometry import to_points
-from geoclue.atlas.places import FOLDER, Atlas, Kind, load_atlas
+from geoclue.atlas.places import Atlas, Kind, load_atlas
 from geoclue.inference.belief import Belief
 from geoclue.inference.knowledge import Knowledge
+from geoclue.reports import words
 
-OUTLINES = FOLDER / "outlines.json.gz"
-UNITS_A_DEGREE = 100
-_FURTHEST_LATITUDE = 84
+FOLDER = geoclue_weights.FOLDER / "map"
+UNITS_A_DEGREE = 50
+_FURTHEST_LATITUDE = 85
 _PRIOR_GRID = 220
 _KM_A_DEGREE = 111
 
 
 def project(lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
-    """Mercator, in degrees of longitude with y downwards. map.js does the same."""
+    """Mercator, in degrees of longitude with y downwards. The map is stored so."""
     north = np.radians(np.clip(lat, -_FURTHEST_LATITUDE, _FURTHEST_LATITUDE))
     return lon, -np.degrees(np.arcsinh(np.tan(north)))
 
 
-def outlines() -> dict[str, str]:
-    paths: dict[str, str] = json.loads(gzip.decompress(OUTLINES.read_bytes()))
-    return paths
+def drawn(answer: Answer, belief: Belief, most_dots: int, most_towns: int) -> dict[str, Any]:
+    """What map.js needs for one answer. A mark's key is that of its row in the rankings."""
+    atlas, pin = belief.atlas, answer.pin
+    claims = answer.claims if isinstance(answer, Verification) else []
+    marks = [
+        [f"place:{number}", one.name, one.lat, one.lon, one.probability]
+        for number, one in enumerate(answer.places)
+    ]
+    for number, region in enumerate(answer.regions):
+        inside = atlas.region == _region_numbers()[region.country, region.name]
+        best = _position(atlas, int(np.where(inside, belief.probabilities, -1).argmax()))
+        marks.append([f"region:{number}", region.name, *best, region.probability])
+    around = [(pin.lat, pin.lon, max(2 * pin.radius_km, 150), most_towns)]
+    spots: list[Any] = [pin, *(one.spot for one in claims), *answer.places[1:5]]
+    around += [(spot.lat, spot.lon, 120, most_towns // 6) for spot in spots]
+    return {
+        "pin": vars(pin),
+        "calibrated": answer.calibrated,
+        "countries": {
+            atlas.countries[number].code: round(float(belief.by_country[number]), 4)
+            for number in largest(belief.by_country, most_dots // 4)
+            if belief.by_country[number] > 1e-3
+        },
+        "marks": marks if answer.informative else [],
+        "claims": [{"name": words.claimed(one).name, **vars(one.spot)} for one in claims],
+        "dots": _belief_dots(belief, pin.radius_km, most_dots),
+        "towns": list(dict.fromkeys(town for one in around if most_towns for town in towns(*one))),
+        "own": words.rounded_position(answer.metadata),
+    }
 
 
-def clustered(lat: Floats, lon: Floats, weights: Floats, km: float, most: int) -> list[list[float]]:
-    """Latitude, longitude and weight of the heaviest cells of about this size."""
+def clustered(lat: Floats, lon: Floats, weights: Floats, km: float, most: int) -> list[list[Any]]:
+    """The heaviest cells of about this size: latitude, longitude, weight and heaviest member."""
     points = to_points(lat, lon)
-    cells = _cells(points, km)
+    cells, order = _cells(points, km), np.argsort(weights)
     weight = totals(cells, weights)
-    chosen = largest(weight, most)
+    chosen, heaviest = largest(weight, most), np.zeros(len(weight), int)
+    heaviest[cells[order]] = order
     x, y, z = (totals(cells, weights * axis)[chosen] for axis in points.T)
     centres = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]).round(3)
-    rows: list[list[float]] = np.vstack([centres, weight[chosen].round(5)]).T.tolist()
-    return rows
+    rows = np.vstack([centres, weight[chosen].round(5)]).T.tolist()
+    return [[*row, member] for row, member in zip(rows, heaviest[chosen].tolist(), strict=True)]
 
 
-def belief_dots(belief: Belief, pin: Pin, most: int) -> list[list[float]]:
-    held = np.flatnonzero(belief.probabilities > 1e-6)
-    km = float(np.clip(pin.radius_km / 10, 2, 350))
-    dots = clustered(
-        belief.atlas.lat[held], belief.atlas.lon[held], belief.probabilities[held], km, most
-    )
-    return [dot for dot in dots if dot[2] >= 2e-4]
-
-
-def towns(around: Pin | None, most: int) -> list[tuple[str, float, float]]:
-    """The largest first: those around a pin, or the world's."""
-    atlas = load_atlas()
-    size = np.where(atlas.parent == np.arange(len(atlas)), atlas.population, 0).astype(float)
-    size *= atlas.kind == Kind.TOWN
-    if around:
-        size *= atlas.km_from(around.lat, around.lon) < max(2 * around.radius_km, 150)
-    chosen = largest(size, most)
-    return [
-        (atlas.names[n], round(float(atlas.lat[n]), 3), round(float(atlas.lon[n]), 3))
-        for n in chosen[size[chosen] > 0]
-    ]
+def towns(lat: float, lon: float, km: float, most: int) -> list[tuple[str, float, float]]:
+    """The largest first."""
+    atlas, by_size = load_atlas(), _towns_by_size()
+    near = by_size[(atlas.points @ to_points(lat, lon))[by_size] > np.cos(min(km / 6371, np.pi))]
+    return [(atlas.names[n], *_position(atlas, n)) for n in near[:most]]
 
 
 def prior_path(knowledge: Knowledge) -> str:
@@ -88,6 +100,33 @@ def prior_path(knowledge: Knowledge) -> str:
         for start, end in np.flatnonzero(np.diff(inside, prepend=0, append=0)).reshape(-1, 2):
             strips.append(f"M{xs[start]:g} {ys[row]:g}H{xs[end]:g}V{ys[row + 1]:g}H{xs[start]:g}z")
     return "".join(strips)
+
+
+def _belief_dots(belief: Belief, radius_km: float, most: int) -> list[list[Any]]:
+    atlas, held = belief.atlas, np.flatnonzero(belief.probabilities > 1e-6)
+    km = float(np.clip(radius_km / 10, 2, 350))
+    dots = clustered(atlas.lat[held], atlas.lon[held], belief.probabilities[held], km, most)
+    return [[*dot[:3], atlas.names[held[dot[3]]]] for dot in dots if dot[2] >= 2e-4]
+
+
+def _position(atlas: Atlas, place: int) -> tuple[float, float]:
+    return round(float(atlas.lat[place]), 3), round(float(atlas.lon[place]), 3)
+
+
+@cache
+def _region_numbers() -> dict[tuple[str, str], int]:
+    atlas = load_atlas()
+    return {
+        (one.country, one.name or atlas.country_by_code(one.country).name): number
+        for number, one in enumerate(atlas.regions)
+    }
+
+
+@cache
+def _towns_by_size() -> Ints:
+    atlas = load_atlas()
+    own = np.flatnonzero((atlas.kind == Kind.TOWN) & (atlas.parent == np.arange(len(atlas))))
+    return own[np.argsort(-atlas.population[own].astype(float), kind="stable")]
 
 
 def _span(atlas: Atlas, places: Ints) -> tuple[Floats, Floats]:

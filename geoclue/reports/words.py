@@ -4,6 +4,7 @@ import math
 
 from geoclue.answers.answer import (
     Answer,
+    ClaimedSpot,
     ClaimResult,
     Finding,
     Ground,
@@ -23,6 +24,11 @@ from geoclue.storage import without_folders
 
 NO_PROOF = "This is a model's reading of the picture, not proof either way."
 ILLUSTRATE = "Clues only illustrate the answer, and are no proof."
+VERDICTS = {
+    "supported": "Supported means that the picture fits this place far better than any other.",
+    "unlikely": "Unlikely means that the picture fits other places far better than this one.",
+    "undecided": "Undecided means that the picture neither backs the claim nor speaks against it.",
+}
 _LEFT_OUT = {
     "borders": "plain borders",
     "overlay": "the writing that was laid over the picture",
@@ -40,9 +46,9 @@ def reading(prior: UnderstoodPrior) -> str:
     return " → ".join(dict.fromkeys([without_folders(prior.given), prior.understood]))
 
 
-def pin_links(pin: Pin) -> dict[str, str]:
-    zoom = max(2, min(13, round(15 - math.log2(pin.radius_km))))
-    lat, lon = f"{pin.lat:.3f}", f"{pin.lon:.3f}"
+def links(spot: Pin | ClaimedSpot) -> dict[str, str]:
+    zoom = max(2, min(13, round(15 - math.log2(spot.radius_km)))) if isinstance(spot, Pin) else 13
+    lat, lon = f"{spot.lat:.3f}", f"{spot.lon:.3f}"
     return {
         "OpenStreetMap": f"https://www.openstreetmap.org/?mlat={lat}&mlon={lon}"
         f"#map={zoom}/{lat}/{lon}",
@@ -160,6 +166,14 @@ def grounds(level: str, finding: Finding) -> str:
 def claimed(result: ClaimResult) -> Finding:
     """The level that was claimed."""
     return list(result.levels.values())[-1]
+
+
+def from_pin(result: ClaimResult) -> str:
+    name, spot = claimed(result).name, result.spot
+    if spot.holds_pin:
+        return f"The pin lies within the claim, {name}."
+    what = name if set(result.levels) & {"town", "sight"} else "the claim's likeliest place"
+    return f"The pin is {spot.km_from_pin:,} km from {what}."
 
 
 def _times(ratio: float) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -146,6 +147,18 @@ def top_shares(logits: Tensor, labels: Tensor, counts: Sequence[int] = (1, 5, 10
     """The percentage of examples whose country is among so many of the likeliest."""
     hits = logits.argsort(dim=1, descending=True, stable=True) == labels[:, None]
     return [round(100 * float(hits[:, :count].sum()) / len(labels), 2) for count in counts]
+
+
+def sharpened(logits: Tensor, labels: Tensor) -> tuple[float, float]:
+    """The least loss that multiplying the logits can give, and that factor."""
+    known = labels >= 0
+    # A small val set that is all right must not make the model sure of everything.
+    doubt = 2 / (int(known.sum()) + 2)
+    logits, labels = logits[known], labels[known]
+    return min(
+        (float(functional.cross_entropy(logits * factor, labels, label_smoothing=doubt)), factor)
+        for factor in np.geomspace(0.05, 3, 60).tolist()
+    )
 
 
 def _optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:

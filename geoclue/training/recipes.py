@@ -1,12 +1,11 @@
 """Named settings for the training loop."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from geoclue.errors import UsageError
 
 _PAPER_HALVINGS = (4, 8, 12, 13, 14, 15)
-_LEAST_STEPS = 250  # With fewer, attention learns nothing from a small data set.
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,11 @@ class Recipe:
 
 
 PAPER = Recipe("paper", 15, 128, 1e-2, 1e-3, 1e-2, weight_decay=1e-4)
-_BEST = Recipe("best", 4, 128, 1e-3, 3e-4, 0, weight_decay=0.05)
-_BEST_WITH_BACKBONE = Recipe("best", 15, 32, 1e-3, 3e-4, 3e-4, weight_decay=0.05)
+_BEST = Recipe("best", 15, 32, 1e-3, 3e-4, 3e-4, weight_decay=0.05)
 
 
-def recipe_named(name: str, tunes_backbone: bool, photos: int) -> Recipe:
+def recipe_named(name: str) -> Recipe:
+    """With frozen encoders, best needs no loop, and has its settings in linear.py."""
     if name not in ("best", "paper"):
         raise UsageError(f"There is no recipe {name!r}; there are best and paper.")
-    if name == "paper" or tunes_backbone:
-        return PAPER if name == "paper" else _BEST_WITH_BACKBONE
-    steps = math.ceil(photos / _BEST.batch_size)
-    return replace(_BEST, epochs=max(_BEST.epochs, _LEAST_STEPS // steps))
+    return PAPER if name == "paper" else _BEST

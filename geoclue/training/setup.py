@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -100,9 +100,3 @@ def pseudo_labels(clues: ClueSet, countries: list[str]) -> Tensor:
     """For each country, which clues are about it."""
     rows = [[code in clue.countries for clue in clues.clues] for code in countries]
     return torch.tensor(rows, dtype=torch.float32)
-
-
-def narrowed(examples: Examples, widths: Sequence[int | None]) -> Examples:
-    """With only the first so many columns of each encoder's features."""
-    pairs = zip(examples.features, widths, strict=True)
-    return replace(examples, features=[features[:, :width] for features, width in pairs])

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from geoclue import __version__, registry, storage
 from geoclue.arrays import Floats
+from geoclue.atlas.places import load_atlas
 from geoclue.clues.books import open_book
 from geoclue.clues.clue import ClueSet
 from geoclue.clues.importing import NO_CLUES
@@ -20,18 +20,19 @@ from geoclue.datasets import trained_on
 from geoclue.datasets.dataset import Dataset
 from geoclue.encoding.devices import Device
 from geoclue.errors import Failure, UsageError
+from geoclue.evidence.name_vectors import NameVectors
 from geoclue.models.head import Head
 from geoclue.models.opening import probe_of
 from geoclue.models.stored import Input, TrainedModel
 from geoclue.training import clue_vectors, folders, loop
 from geoclue.training.examples import Examples
+from geoclue.training.linear import Fitted, fit_linear
 from geoclue.training.loop import Learner, Run
-from geoclue.training.quadratic import Fitted, fit_quadratic, sharpened
 from geoclue.training.recipes import recipe_named
-from geoclue.training.setup import TrainingSetup, narrowed, pseudo_labels, set_up
+from geoclue.training.setup import TrainingSetup, pseudo_labels, set_up
 
 _SAMPLED = 300
-_G3_SHARES, _BALANCES = (0.0, 0.1, 0.25, 0.5), (0.0, 0.5, 1.0)
+_BALANCES = (0.0, 0.5, 1.0)
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def train(
         set_up(encoders, frozen, len(dataset.photos), device, cache) as setup,
         folders.claimed(Path(out), overwrite, setup.loader.processes) as work,
     ):
-        settings = recipe_named(recipe, setup.loader.tuned is not None, len(dataset.photos))
+        settings = recipe_named(recipe)
         settings = replace(settings, epochs=epochs or settings.epochs)
         can_read = setup.encoders[-1].text is not None
         clue_encoder = clue_encoder or ("same" if can_read and recipe == "best" else "roberta")
@@ -80,15 +81,24 @@ def train(
             )
         clue_set = clue_vectors.gather_clues(clues)
         (training, val), countries, failures = setup.examples(dataset, ("train", "val"))
-        vectors = _embed_clues(setup, clue_set, clues, clue_encoder) if clue_set.clues else None
+        is_linear = not (settings.follows_paper or setup.loader.tuned)
+        shares_space, vectors = clue_encoder == "same", None
+        if clue_set.clues and (shares_space or not is_linear):
+            vectors = _embed_clues(setup, clue_set, clues, clue_encoder)
         key = storage.fingerprint(
             training.fingerprint(), val.fingerprint(), [e.key_of("image") for e in setup.encoders],
             clue_set.revision, clue_encoder, settings, seed,
         )  # fmt: skip
         run = Run(settings, seed, setup.device, setup.loader.processes, work / f"{key}.checkpoint")
-        learner, head, shares, logits, chosen = _fit(
-            setup, training, val, countries, clue_set, vectors, clue_encoder == "same", run
-        )
+        if is_linear:
+            learner, worded = None, _worded(setup, countries, clue_set, vectors)
+            fitted, clue_set = fit_linear(training, val, countries, worded, run), ClueSet("", [])
+        else:
+            learner = setup.learner(training, len(setup.names), vectors, seed)
+            fitted = _fit_g3(
+                learner, training, val, pseudo_labels(clue_set, countries), shares_space, run
+            )
+        head, shares, logits, chosen = _evened(fitted, training, val, run)
         head, val_distance = _with_range(head, learner, training, val)
         train_photos, val_photos = (len({p.file for p in one.photos}) for one in (training, val))
         top = loop.top_shares(logits, val.labels)
@@ -96,7 +106,8 @@ def train(
         facts = {
             "geoclue": __version__,
             "dataset": dataset.name,
-            "recipe": asdict(settings) | {"seed": seed, "clue_encoder": clue_encoder},
+            "recipe": ({"name": recipe} if is_linear else asdict(settings))
+            | {"seed": seed, "clue_encoder": clue_encoder},
             "chosen_on_val": chosen,
             "val_distance": val_distance,
             **{name: vars(result)[name] for name in ("train_photos", "val_photos", "val_top")},
@@ -104,7 +115,7 @@ def train(
         if setup.loader.processes.leads:
             model = TrainedModel(_inputs(setup), countries, shares, clue_set, head, facts)
             trained_on.record(model, training.photos)
-            folders.publish(model, learner.backbone, work, Path(out))
+            folders.publish(model, learner and learner.backbone, work, Path(out))
     return result
 
 
@@ -118,57 +129,61 @@ def _embed_clues(setup: TrainingSetup, clues: ClueSet, sources: Sequence[str], b
     return setup.loader.processes.from_leader(vectors)
 
 
-def _fit(
-    setup: TrainingSetup,
-    train: Examples,
-    val: Examples,
-    countries: list[str],
-    clues: ClueSet,
-    vectors: Floats | None,
-    shares_space: bool,
-    run: Run,
-) -> tuple[Learner, Head, list[float], Tensor, dict[str, Any]]:
-    """The network, the head, its countries' shares, its logits on val and what val chose."""
-    has_quadratic = not run.recipe.follows_paper and not train.tuned
-    # Beside the quadratic classifier, G³ needs only the embeddings, which is far quicker.
-    widths = [embedder.encoder.width if has_quadratic else None for embedder in setup.loader.frozen]
-    widths[:-1] = [None] * len(widths[:-1])
-    own_train, own_val = (narrowed(one, widths) for one in (train, val))
-    learner = setup.learner(own_train, len(setup.names), vectors, run.seed)
-    if vectors is not None and shares_space and not run.recipe.follows_paper:
-        learner.head.start_from_likeness(own_train.features[-1][:: 1 + len(train) // 5000])
-    loop.fit(learner, own_train, own_val, pseudo_labels(clues, countries), run)
-    head, logits = learner.head.folded(), learner.logits(own_val, run.processes)
-    shares = torch.bincount(train.labels) * loop.class_weights(train, len(countries), run.recipe)
+def _worded(
+    setup: TrainingSetup, countries: list[str], clues: ClueSet, vectors: Floats | None
+) -> dict[str, Floats]:
+    """For each country, the vector of its name and the mean one of its clues."""
+    embedder, atlas, found = setup.loader.frozen[-1], load_atlas(), {}
+    if embedder.encoder.text:
+        named = NameVectors(embedder, atlas).general["countries"]
+        found["names"] = named[[atlas.country_number[code] for code in countries]]
+    if vectors is not None:
+        about = pseudo_labels(clues, countries).numpy()
+        # One more clue, the average one, stands in where a country has few or none.
+        found["clues"] = (about @ vectors + vectors.mean(axis=0)) / (
+            about.sum(1, keepdims=True) + 1
+        )
+    return setup.loader.processes.from_leader(found)
+
+
+def _fit_g3(
+    learner: Learner, train: Examples, val: Examples, about: Tensor, shares_space: bool, run: Run
+) -> Fitted:
+    if about.numel() and shares_space and not run.recipe.follows_paper:
+        learner.head.start_from_likeness(train.features[-1][:: 1 + len(train) // 5000])
+    loop.fit(learner, train, val, about, run)
+    return Fitted(learner.head.folded(), learner.logits(val, run.processes), {})
+
+
+def _evened(
+    fitted: Fitted, train: Examples, val: Examples, run: Run
+) -> tuple[Head, list[float], Tensor, dict[str, Any]]:
+    """The head, its countries' shares, its logits on val, and all that val chose."""
+    counts = torch.bincount(train.labels)
+    shares = counts * loop.class_weights(train, len(counts), run.recipe)
     log_shares = (shares / shares.sum()).log()
-    quadratic: Fitted | None = fit_quadratic(train, val, countries, run) if has_quadratic else None
 
-    def mixed(g3_share: float, balance: float) -> Tensor:
-        return g3_share * logits + (quadratic.val_logits if quadratic else 0) - balance * log_shares
+    def fit(balance: float) -> tuple[float, float]:
+        return loop.sharpened(fitted.val_logits - balance * log_shares, val.labels)
 
-    tried = product(
-        _G3_SHARES if quadratic else [1.0], [0.0] if run.recipe.follows_paper else _BALANCES
-    )
     # Rounded, so that a tie is not decided by the last bit.
-    g3_share, balance = min(
-        tried, key=lambda pair: round(sharpened(mixed(*pair), val.labels)[0], 3)
-    )
-    sharpness = sharpened(mixed(g3_share, balance), val.labels)[1]
-    head = head.scaled(g3_share)
-    bias = head.bias - balance * log_shares.numpy()
-    head = replace(head, bias=bias, **(quadratic.arrays if quadratic else {})).scaled(sharpness)
-    chosen = {"g3_share": g3_share, "balance": balance, "sharpness": round(sharpness, 3)}
-    chosen |= {"pull": quadratic.pull} if quadratic else {}
+    tried = [0.0] if run.recipe.follows_paper else _BALANCES
+    sharpness = fit(balance := min(tried, key=lambda one: round(fit(one)[0], 3)))[1]
+    head = replace(fitted.head, bias=fitted.head.bias - balance * log_shares.numpy())
+    chosen = fitted.chosen | {"balance": balance, "sharpness": round(sharpness, 3)}
     balanced = ((1 - balance) * log_shares).softmax(dim=0).tolist()
-    return learner, head, balanced, mixed(g3_share, balance), chosen
+    return head.scaled(sharpness), balanced, fitted.val_logits - balance * log_shares, chosen
 
 
-def _with_range(head: Head, learner: Learner, train: Examples, val: Examples) -> tuple[Head, float]:
+def _with_range(
+    head: Head, learner: Learner | None, train: Examples, val: Examples
+) -> tuple[Head, float]:
     """With the training photos' mean and spread, and how far from them most val photos lie."""
-    if head.mean is None:
+    if learner:
         features = np.hstack(learner.features(train, _SAMPLED))
         head = replace(head, mean=features.mean(axis=0), deviation=features.std(axis=0) + 1e-6)
-    distances = head.distance(learner.features(val, _SAMPLED))
+    frozen = [features[:: 1 + len(val) // _SAMPLED].numpy() for features in val.features]
+    distances = head.distance(learner.features(val, _SAMPLED) if learner else frozen)
     assert distances is not None
     return head, round(float(np.quantile(distances, 0.9)), 3)
 

@@ -14,7 +14,7 @@ GEOCLUE_CONTRACT = 1
 _PROVIDERS = {
     "place": ("A country, region, town, sight, position or the like", "Sweden"),
     "near": ("A circle around a town or a position", "near:Malmö,100km"),
-    "area": ("The polygons of a GeoJSON file, or a list of places", "area:search.geojson"),
+    "area": ("Corners, the polygons of a GeoJSON file, or a list of places", "area:search.geojson"),
     "terrain": ("Coast, mountains, desert, urban and the like", "terrain:coast"),
     "describe": ("The landscape, in your own English words", 'describe:"dry hills near the sea"'),
     "see": ("A thing, the driving side, units, a script or a language", "see:cyrillic"),

@@ -1,6 +1,7 @@
-"""The polygons of a GeoJSON file. Their edges are straight in longitude, as RFC 7946 has them."""
+"""Typed corners, or a GeoJSON file's polygons. Edges are straight in longitude (RFC 7946)."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,12 @@ from geoclue_priors.weighing import area_around
 
 MOST_MEGABYTES, MOST_POINTS, MOST_POLYGONS = 200, 3_000_000, 200_000
 _DEEPEST = 20
+_CORNER = r"(-?\d+(?:\.\d+)?),\s*(-?\d+(?:\.\d+)?)"
 
 
 def read(value: str, context: PriorContext) -> Prior:
+    if re.fullmatch(rf"{_CORNER}(?:[\s;]+{_CORNER})*", value):
+        return _between(np.array(re.findall(_CORNER, value), float), context.atlas)
     if (path := Path(value).expanduser()).suffix.lower() in (".txt", ".csv"):
         return place.read(value, context)  # A list of places.
     polygons = _read_polygons(path)
@@ -31,6 +35,22 @@ def read(value: str, context: PriorContext) -> Prior:
     if len(polygons) == 1 and east - west > 180:
         understood += f", and {east - west:.0f}° wide"
     return area_around(context.atlas, _inside(polygons, context.atlas), spot, understood)
+
+
+def _between(corners: Floats, atlas: Atlas) -> Prior:
+    """Each edge takes the shorter way round the world."""
+    if len(corners) < 3 or (np.abs(corners) > (90, 540)).any():
+        raise PriorError("An area needs three corners or more, each as LATITUDE,LONGITUDE.")
+    lon = np.unwrap(corners[:, 1], period=360)
+    shape = shapely.make_valid(
+        shapely.Polygon(np.c_[lon - 360 * round(lon[0] / 360), corners[:, 0]])
+    )
+    if not shape.area:
+        raise PriorError("Those corners lie on one line, and enclose nothing.")
+    point = shapely.point_on_surface(shape)
+    spot = point.y, (point.x + 180) % 360 - 180
+    understood = f"an area with {len(corners)} corners, around {spot[0]:.1f}, {spot[1]:.1f}"
+    return area_around(atlas, _inside(np.array([shape]), atlas), spot, understood)
 
 
 def _read_polygons(path: Path) -> Any:

@@ -70,7 +70,8 @@ def read_labels() -> Labels:
 def embedded(embedder: Embedder, files: Sequence[str]) -> Floats:
     """By photo: the unit embedding of the whole, and then those of its regions."""
     encoder, runner = embedder.encoder, embedder.runner("image", len(files))
-    assert (regions := encoder.regions)
+    regions = encoder.regions
+    assert regions is not None
     with closing(VectorStore(f"regions-{encoder.key}-{runner.precision}")) as store:
 
         def one(file: str) -> Floats:

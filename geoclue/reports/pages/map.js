@@ -1,188 +1,357 @@
-"use strict";
-// A Mercator map in degrees of longitude, y downwards. The world is drawn three times side by
-// side, and each mark on the copy nearest the centre, so the 180th meridian is no edge.
-function openMap(svg) {
-  const RADIAN = 180 / Math.PI, EARTH_KM = 6371, UNITS_A_DEGREE = 100;
-  const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-  const yOf = (lat) => -Math.asinh(Math.tan(clamp(lat, -84, 84) / RADIAN)) * RADIAN;
-  const latOf = (y) => Math.atan(Math.sinh(-y / RADIAN)) * RADIAN;
-  const wrapped = (lon) => lon - 360 * Math.round(lon / 360);
-  const marks = document.getElementById("marks"), worldTowns = JSON.parse(svg.dataset.towns);
-  const view = { x: 0, y: 0, scale: 1 };
-  let drawn = JSON.parse(svg.dataset.drawn), others = [], width, height, waiting = false;
+// The map of every page. The world is painted on tiles, which repeat past the 180th meridian, and
+// each mark stands on the copy of the world that is nearest to the middle of the view.
+const RADIAN = 180 / Math.PI, EARTH_KM = 6371, UNITS_A_DEGREE = 50;
+const byId = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+const wrapped = (lon) => lon - 360 * Math.round(lon / 360);
+const percent = (p) => (p <= 0.005 ? "<1%" : p >= 0.995 ? ">99%" : `${Math.round(100 * p)}%`);
+const kilometres = (km) => `${Number(km.toPrecision(2)).toLocaleString("en")} km`;
 
-  const at = (lat, lon) => [
-    width / 2 + wrapped(lon - view.x) * view.scale, height / 2 + (yOf(lat) - view.y) * view.scale,
-  ];
-  const isShown = ([x, y]) => x > -30 && x < width + 30 && y > -30 && y < height + 30;
+function made(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
 
-  function add(tag, attributes, text) {
-    const node = document.createElementNS(svg.namespaceURI, tag);
-    for (const name in attributes) node.setAttribute(name, attributes[name]);
-    if (text) node.textContent = text;
-    return marks.appendChild(node);
-  }
-
-  // For each latitude, how far east and west the radius reaches. This holds over a pole too.
-  function reach(pin) {
-    const arc = pin.radius_km / EARTH_KM, own = pin.lat / RADIAN, rows = [];
-    const south = Math.max(own - arc, -1.56), north = Math.min(own + arc, 1.56);
-    for (let step = 0; step <= 120; step++) {
-      const lat = south + (north - south) * (1 - Math.cos(Math.PI * step / 120)) / 2;
-      const cosine = (Math.cos(arc) - Math.sin(lat) * Math.sin(own)) / (Math.cos(lat) * Math.cos(own));
-      rows.push([lat * RADIAN, Math.acos(clamp(cosine, -1, 1)) * RADIAN]);
-    }
-    return rows;
-  }
-
-  function drawRadius(pin) {
-    const rows = reach(pin), centre = at(pin.lat, pin.lon)[0];
-    for (const turn of [-360, 0, 360]) {
-      const point = (side, [lat, half]) => `${centre + (turn + side * half) * view.scale} ${at(lat, 0)[1]}`;
-      const east = rows.map((row) => point(1, row)), west = rows.map((row) => point(-1, row));
-      add("path", { class: "disc", d: `M${east.join("L")}L${west.slice().reverse().join("L")}z` });
-      const isEdge = rows.map(([, half], n) => Math.min(half, (rows[n - 1] ?? [0, 180])[1]) < 180 && n > 0);
-      const line = (points) => points.map((p, n) => (isEdge[n] ? "L" : "M") + p).join("");
-      add("path", { class: "ring", d: line(east) + line(west) });
+// A stored path, with the box around it so that a tile can pass it by.
+function shapeOf(text) {
+  const box = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const part of text.split("M")) {
+    const numbers = part.match(/-?\d+/g) ?? [];
+    for (let n = 0, x = 0, y = 0; n < numbers.length; n += 2) {
+      x += Number(numbers[n]);
+      y += Number(numbers[n + 1]);
+      box[0] = Math.min(box[0], x); box[1] = Math.min(box[1], y);
+      box[2] = Math.max(box[2], x); box[3] = Math.max(box[3], y);
     }
   }
+  return { path: new Path2D(text), box };
+}
 
-  function drawNames(pin) {
-    const taken = [];
-    const claim = (x, y, long) => {
-      const isFree = taken.every(([a, b, c]) => x > a + c + 14 || a > x + long + 14 || Math.abs(y - b) > 24);
-      return isFree && taken.push([x, y, long]);
-    };
-    if (pin) {
-      const [x, y] = at(pin.lat, pin.lon);
-      claim(x - 4 * pin.name.length, y - 12, 8 * pin.name.length);
-      taken.push([x - 6, y, 12]);
+async function loadWorld() {
+  const bytes = Uint8Array.from(atob(byId("world").textContent), (letter) => letter.charCodeAt(0));
+  const world = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const countries = Object.entries(world.countries).map(([code, [text, name, lat, lon, size]]) => (
+    { code, name, lat, lon, size, ...shapeOf(text) }));
+  countries.sort((a, b) => b.size - a.size);
+  return { ...world, countries, inland: world.inland.map(shapeOf), rivers: world.rivers.map(shapeOf), lakes: shapeOf(world.lakes) };
+}
+
+function paintTile(canvas, world, { shares, prior, lit }) {
+  const { x, y, z } = canvas.at, side = 360 * UNITS_A_DEGREE / 2 ** z, pixel = side / 256;
+  const [left, top] = [x, y].map((n) => n * side - 180 * UNITS_A_DEGREE);
+  const pen = canvas.getContext("2d"), style = getComputedStyle(document.documentElement);
+  const colour = (name) => style.getPropertyValue(`--${name}`);
+  const here = (shapes) => shapes.filter(({ box }) => box[2] >= left && box[0] <= left + side && box[3] >= top && box[1] <= top + side);
+  const stroke = (shapes, name, width) => {
+    Object.assign(pen, { strokeStyle: colour(name), lineWidth: width * pixel, lineJoin: "round" });
+    for (const { path } of here(shapes)) pen.stroke(path);
+  };
+  const fill = (path, name, globalAlpha = 1) => {
+    Object.assign(pen, { fillStyle: colour(name), globalAlpha }).fill(path, "evenodd");
+    pen.globalAlpha = 1;
+  };
+  pen.reset();
+  pen.scale(canvas.width / side, canvas.width / side);
+  pen.translate(-left, -top);
+  const countries = here(world.countries);
+  for (const { path } of countries) fill(path, "land");
+  pen.globalCompositeOperation = "source-atop";  // Only on land.
+  for (const turn of prior ? [-1, 1, 1] : []) {
+    pen.translate(turn * 360 * UNITS_A_DEGREE, 0);
+    fill(prior, "prior");
+  }
+  if (prior) pen.translate(-360 * UNITS_A_DEGREE, 0);
+  pen.globalCompositeOperation = "source-over";
+  for (const { path, code } of countries) if (shares[code]) fill(path, "belief", 0.2 * Math.sqrt(shares[code]));
+  if (z >= 4) stroke(world.inland, "inland", 0.7);
+  stroke(world.rivers.slice(0, z < 3 ? 0 : 2 * z - 3), "river", 0.9);
+  fill(world.lakes.path, "sea");
+  stroke(countries, "border", z < 4 ? 0.5 : 0.9);
+  stroke(countries.filter(({ code }) => code === lit), "belief", 2.2);
+}
+
+// For each latitude, how far east and west a circle reaches. This holds over a pole too.
+function reach({ lat, radius_km }) {
+  const arc = Math.min(radius_km / EARTH_KM, Math.PI), own = lat / RADIAN, rows = [];
+  const south = Math.max(own - arc, -1.484), north = Math.min(own + arc, 1.484);
+  for (let step = 0; step <= 120; step++) {
+    const at = south + (north - south) * (1 - Math.cos(Math.PI * step / 120)) / 2;
+    const cosine = (Math.cos(arc) - Math.sin(at) * Math.sin(own)) / (Math.cos(at) * Math.cos(own));
+    rows.push([at * RADIAN, Math.acos(clamp(cosine, -1, 1)) * RADIAN]);
+  }
+  return rows;
+}
+
+// What lies outside is dimmed: a circle that takes in a pole looks like a wave, with no clear inside.
+function circleLayers(circle, lon, dimsOutside) {
+  const rows = reach(circle), rings = [], edges = [];
+  for (const turn of [-360, 0, 360]) {
+    const sides = [1, -1].map((side) => rows.map(([lat, half]) => [lat, lon + turn + side * half]));
+    rings.push([...sides[0], ...sides[1].toReversed()]);
+    for (const side of sides) edges.push(side.filter((_, n) => rows.slice(Math.max(n - 1, 0), n + 2).some(([, half]) => half < 180)));
+  }
+  const everywhere = [[-85.1, lon - 540], [85.1, lon - 540], [85.1, lon + 540], [-85.1, lon + 540]];
+  const veil = L.polygon([everywhere, ...rings], { className: "veil", stroke: false, interactive: false });
+  return [...(dimsOutside ? [veil] : []), L.polyline(edges.filter((edge) => edge.length), { className: "ring", interactive: false })];
+}
+
+// Writes names in order of importance, each at the first side of its point that is still free.
+function labeller(leaflet, layer) {
+  const size = leaflet.getSize(), taken = [[0, 0, 52, 118]], written = new Set();
+  const isFree = ([l, t, r, b]) => l >= 2 && t >= 2 && r <= size.x - 2 && b <= size.y - 26
+    && taken.every((box) => l > box[2] || r < box[0] || t > box[3] || b < box[1]);
+  return {
+    written,
+    block(at, radius) {
+      const { x, y } = leaflet.latLngToContainerPoint(at);
+      taken.push([x - radius, y - radius, x + radius, y + radius]);
+    },
+    write(at, name, kind, { gap = 0, extra = "", room = 2 } = {}) {
+      const { x, y } = leaflet.latLngToContainerPoint(at), text = `${name} ${extra}`.trim();
+      if (!name || written.has(name) || x < 0 || y < 0 || x > size.x || y > size.y) return false;
+      const width = text.length * (kind === "town" || kind === "region" ? 6 : 7.6), middle = -width / 2;
+      const sides = gap ? [[gap, -8], [-gap - width, -8], [middle, -gap - 16], [middle, gap]] : [[middle, -8], [middle, 10], [middle, -26]];
+      const side = sides.find(([dx, dy]) => isFree([x + dx, y + dy, x + dx + width, y + dy + 16]));
+      if (!side) return false;
+      taken.push([x + side[0] - room, y + side[1] - room, x + side[0] + width + room, y + side[1] + 16 + room]);
+      written.add(name);
+      const html = made("span", { textContent: text });
+      html.style.textAlign = side[0] === gap && gap ? "left" : side[0] === middle ? "center" : "right";
+      const icon = L.divIcon({ html, className: `label ${kind}`, iconSize: [width, 16], iconAnchor: side.map((d) => -d) });
+      L.marker(at, { icon, interactive: false, keyboard: false }).addTo(layer);
+      return true;
+    },
+  };
+}
+
+// One finger and the bare wheel scroll the page, as they do everywhere else on it.
+function leavePageScrolling(element) {
+  const hint = byId("map-hint");
+  let timer;
+  const say = (text) => {
+    Object.assign(hint, { hidden: false, textContent: text });
+    clearTimeout(timer);
+    timer = setTimeout(() => { hint.hidden = true; }, 1200);
+  };
+  element.parentNode.addEventListener("wheel", (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.stopPropagation();
+    say("Hold Ctrl or ⌘ to zoom with the wheel");
+  }, { capture: true, passive: true });
+  element.addEventListener("touchmove", ({ touches }) => touches.length === 1 && say("Use two fingers to move the map"), { passive: true });
+}
+
+async function openMap() {
+  const element = byId("map"), world = await loadWorld(), probe = made("canvas").getContext("2d");
+  const leaflet = L.map(element, {
+    maxZoom: 11, zoomSnap: 0.25, attributionControl: false, fadeAnimation: false, trackResize: false,
+    dragging: !matchMedia("(pointer: coarse)").matches, maxBounds: [[-85, -1e5], [85, 1e5]], maxBoundsViscosity: 1,
+  }).setView([25, 10], 1);
+  const marks = L.layerGroup().addTo(leaflet), look = { shares: {}, prior: null, lit: null };
+  let drawn = {}, named = [], litKey = null, moreTowns = [];
+
+  const Tiles = L.GridLayer.extend({
+    createTile(at) {
+      const side = 256 * clamp(Math.ceil(devicePixelRatio), 1.5, 2), canvas = made("canvas", { width: side, height: side, at });
+      paintTile(canvas, world, look);
+      return canvas;
+    },
+  });
+  new Tiles({ keepBuffer: 0 }).addTo(leaflet);
+  const repaint = () => element.querySelectorAll("canvas").forEach((canvas) => paintTile(canvas, world, look));
+  const near = (lat, lon) => L.latLng(lat, leaflet.getCenter().lng + wrapped(lon - leaflet.getCenter().lng));
+  const dot = (at, radius, className) => L.circleMarker(at, { radius, className, interactive: false }).addTo(marks);
+  const symbol = (at, className, options = {}) => L.marker(at, {
+    icon: L.divIcon({ className: `mark ${className}`, iconSize: [16, 16] }), interactive: false, keyboard: false, zIndexOffset: 900, ...options,
+  }).addTo(marks);
+
+  function countryAt({ lat, lng }) {
+    const x = wrapped(lng) * UNITS_A_DEGREE, y = -Math.asinh(Math.tan(lat / RADIAN)) * RADIAN * UNITS_A_DEGREE;
+    return world.countries.findLast(({ box, path }) => x >= box[0] && x <= box[2] && y >= box[1] && y <= box[3]
+      && probe.isPointInPath(path, x, y, "evenodd"));
+  }
+
+  // Photos whose pins would touch are one marker, which counts them and opens a list.
+  function drawOthers(names) {
+    const groups = [], view = leaflet.getBounds().pad(0.1);
+    for (const other of drawn.others ?? []) {
+      const at = near(other.pin.lat, other.pin.lon), point = leaflet.latLngToContainerPoint(at);
+      const group = groups.find((one) => one.point.distanceTo(point) < 32);
+      if (group) group.members.push(other); else if (view.contains(at)) groups.push({ at, point, members: [other] });
     }
-    for (const [name, lat, lon] of [...worldTowns, ...(drawn.towns ?? [])]) {
-      const [x, y] = at(lat, lon), long = 6 * name.length;
-      if (taken.length > width * height / 12000) break;
-      if (x < 0 || x + long > width || y < 10 || y > height - 6 || name === pin?.name) continue;
-      if (!claim(x, y, long)) continue;
-      add("circle", { class: "town", cx: x, cy: y, r: 1.6 });
-      add("text", { x: x + 4, y: y + 4 }, name);
+    for (const { at, members } of groups) {
+      const many = members.length > 1, side = many ? 26 : 14, title = many ? `${members.length} photos` : members[0].title;
+      const icon = L.divIcon({ className: "mark photos", iconSize: [side, side], html: many ? String(members.length) : "" });
+      const open = () => {
+        if (!many) return members[0].open();
+        const list = made("div", { className: "pick" }, ...members.map((one) => made("button", { className: "link", onclick: one.open }, one.title)));
+        L.popup({ maxHeight: 220, minWidth: 200 }).setLatLng(at).setContent(list).openOn(leaflet);
+        list.firstChild.focus({ preventScroll: true });
+      };
+      L.marker(at, { icon, title, zIndexOffset: 900 }).addTo(marks).on("click keypress", open);
+      names.block(at, side / 2);
     }
   }
 
   function draw() {
-    waiting = false;
-    ({ width, height } = svg.getBoundingClientRect());
-    view.scale = clamp(view.scale, width / 360, 1500);
-    const room = Math.max(0, yOf(-84) - height / 2 / view.scale);
-    view.x = wrapped(view.x);
-    view.y = clamp(view.y, -room, room);
-    document.getElementById("world").setAttribute("transform",
-      `translate(${width / 2 - view.x * view.scale} ${height / 2 - view.y * view.scale}) scale(${view.scale / UNITS_A_DEGREE})`);
-    marks.replaceChildren();
-    const { pin, own, dots = [] } = drawn;
-    if (pin) drawRadius(pin);
-    for (const [lat, lon, weight] of dots) {
-      const [cx, cy] = at(lat, lon), r = Math.min(width / 36, 14) * Math.sqrt(weight / dots[0][2]);
-      if (isShown([cx, cy])) add("circle", { class: "dot", cx, cy, r: Math.max(r, 1.2) });
+    marks.clearLayers();
+    const { pin, own, dots = [], claims = [], spots = [] } = drawn, names = labeller(leaflet, marks);
+    const degree = 256 * 2 ** leaflet.getZoom() / 360, size = leaflet.getSize(), view = leaflet.getBounds();
+    named = [];
+    if (pin) for (const layer of circleLayers(pin, near(pin.lat, pin.lon).lng, true)) layer.addTo(marks);
+    for (const [lat, lon, weight, name] of dots.filter(([lat, lon]) => view.contains(near(lat, lon)))) {
+      dot(near(lat, lon), Math.max(1.3, Math.min(size.x / 36, 14) * Math.sqrt(weight / dots[0][2])), "dot");
+      const text = drawn.counts ? `${weight} photos` : `Around ${name.replace(/^(near|rural) /, "")}: ${percent(weight)}`;
+      named.push({ at: near(lat, lon), text });
     }
-    for (const other of others) {
-      const [cx, cy] = at(other.pin.lat, other.pin.lon);
-      const opacity = clamp(1.3 - Math.log10(other.pin.radius_km) / 3.6, 0.25, 1) * (pin ? 0.5 : 1);
-      if (isShown([cx, cy])) add("circle", { class: "other", cx, cy, r: 5, opacity }).choose = other.choose;
+    drawOthers(names);
+    const isTown = ["town", "sight"].includes(pin?.level);
+    const symbols = [
+      ...claims.map((claim) => ({ ...claim, kind: "claim", extra: claim.holds_pin ? "(claim)" : `(claim, ${kilometres(claim.km_from_pin)} away)` })),
+      ...(pin ? [{ ...pin, kind: "pin", name: isTown ? pin.name : "Best guess" }] : []),
+      ...(own ? [{ lat: own[0], lon: own[1], kind: "own", name: "In the file" }] : []),
+      ...spots,
+    ];
+    for (const { lat, lon, kind } of symbols) {
+      symbol(near(lat, lon), kind);
+      names.block(near(lat, lon), 7);
     }
-    if (view.scale > 3.5) drawNames(pin);
-    if (own) {
-      const [x, y] = at(...own);
-      add("rect", { class: "own", x: x - 5, y: y - 5, width: 10, height: 10 });
+    for (const { lat, lon, kind, name, extra } of symbols) {
+      names.write(near(lat, lon), name, `${kind}-name`, { gap: 11, extra }) || names.write(near(lat, lon), name, `${kind}-name`, { gap: 11 });
     }
-    if (pin) {
-      const [cx, cy] = at(pin.lat, pin.lon);
-      add("circle", { id: "pin", class: "pin", cx, cy, r: 7 });
-      add("text", { class: "name", x: cx, y: cy - 13, "text-anchor": "middle" }, pin.name);
+    const share = (country) => drawn.countries?.[country.code] ?? 0;
+    const writeCountries = (areLikely) => {
+      for (const country of world.countries.filter((one) => share(one) >= 0.02 === areLikely).sort((a, b) => share(b) - share(a))) {
+        const at = near(country.lat, country.lon);
+        if (areLikely) names.write(at, country.name, "country likely", { extra: percent(share(country)), gap: country.size * degree < 40 ? 12 : 0 });
+        else if (country.size * degree > 3.2 * country.name.length) names.write(at, country.name, "country", { room: 5 });
+      }
+    };
+    if (degree < 8) writeCountries(true);  // From afar, countries tell more than towns.
+    const ranked = (drawn.marks ?? []).toSorted((a, b) => (b[0] === litKey) - (a[0] === litKey));
+    for (const [key, name, lat, lon, own] of ranked.filter(([key]) => key.startsWith("place") || key === litKey)) {
+      const at = near(lat, lon);
+      dot(at, key === litKey ? 9 : 3, key === litKey ? "lit" : "ranked");
+      if (degree > 2.5 || own > 0.05 || key === litKey) names.write(at, name, "ranked", { gap: 11, extra: percent(own) });
+      named.push({ at, key, text: `${name}: ${percent(own)}`, pull: 6 });
     }
-    const kmAPixel = EARTH_KM / RADIAN * Math.cos(latOf(view.y) / RADIAN) / view.scale;
-    const km = Number((80 * kmAPixel).toPrecision(1)), scale = document.getElementById("scale");
-    scale.style.width = `${km / kmAPixel}px`;
-    scale.textContent = `${km.toLocaleString("en")} km`;
+    writeCountries(true);
+    writeCountries(false);
+    const write = (rows, kind, until) => {
+      for (const [name, lat, lon, extent = Infinity] of rows) {
+        const at = near(lat, lon);
+        if (names.written.size > until || extent * degree < 60 || !view.contains(at)) continue;
+        // A town under a marker keeps its name, beside the marker.
+        const isWritten = kind === "region" ? names.write(at, name, kind) : [5, 12].some((gap) => names.write(at, name, kind, { gap, room: 7 }));
+        if (isWritten && kind === "town") named.push({ at, text: name, dot: dot(at, 1.8, "town") });
+      }
+    };
+    const room = size.x * size.y / 7000;
+    if (degree > 3) write([...world.towns, ...moreTowns, ...(drawn.towns ?? [])], "town", room);
+    if (degree > 9) write(world.regions, "region", 1.3 * room);
+    describe();
   }
 
-  function redraw() {
-    if (!waiting) requestAnimationFrame(draw);
-    waiting = true;
-  }
-
-  function frame(points, around) {
-    ({ width, height } = svg.getBoundingClientRect());
-    const xs = points.map(([, lon]) => wrapped(lon - around)).sort((a, b) => a - b);
-    const ys = points.map(([lat]) => yOf(clamp(lat, -62, 76))).sort((a, b) => a - b);
-    Object.assign(view, {
-      x: around + (xs[0] + xs.at(-1)) / 2, y: (ys[0] + ys.at(-1)) / 2,
-      scale: 0.8 * Math.min(width / (xs.at(-1) - xs[0]), height / (ys.at(-1) - ys[0]), 160),
-    });
-  }
-
-  function show(chosen, all = others) {
-    [drawn, others] = [chosen, all];
-    const { pin, own } = drawn;
-    if (pin) {
-      const sides = reach(pin).flatMap(([lat, half]) => [-1, 1].map((side) => [lat, pin.lon + side * Math.min(half, 179)]));
-      frame(own ? [...sides, own] : sides, pin.lon);
-      if (Math.abs(yOf(pin.lat) - view.y) * view.scale > height * 0.42) view.y = yOf(pin.lat);
-    } else {
-      const points = drawn.dots ?? others.map((other) => [other.pin.lat, other.pin.lon]);
-      const isPacific = points.every(([, lon]) => Math.abs(lon) > 100);
-      if (points.length) frame(points, isPacific ? 180 : 0);
+  // Names what is at the pointer, or else in the middle of the view.
+  function describe(pointed) {
+    const at = pointed ?? leaflet.getCenter(), point = leaflet.latLngToContainerPoint(at), country = countryAt(at);
+    const apart = (one) => leaflet.latLngToContainerPoint(one.at).distanceTo(point) - (one.pull ?? 0);
+    const closest = pointed && named.filter((one) => apart(one) < 12).sort((a, b) => apart(a) - apart(b))[0];
+    const share = country && drawn.countries ? `: ${percent(drawn.countries[country.code] ?? 0)}` : "";
+    const parts = [closest?.text, country ? country.name + share : "At sea"];
+    if (!closest && leaflet.getZoom() > 5) {
+      const km = ([, lat, lon]) => leaflet.distance(at, [lat, lon]) / 1000;
+      const town = [...world.towns, ...moreTowns, ...(drawn.towns ?? [])].reduce((a, b) => (km(a) < km(b) ? a : b));
+      parts.push(`${kilometres(Math.max(km(town), 1))} from ${town[0]}`);
     }
+    byId("pointed").textContent = (pointed ? "" : "In the middle: ") + parts.filter(Boolean).join(" · ");
+    byId("pointed").hidden = !pointed && leaflet.getZoom() < 4;
+    const keys = pointed ? [closest?.key, `country:${country?.code}`] : [];
+    for (const row of document.querySelectorAll("[data-mark]")) row.classList.toggle("lit", keys.includes(row.dataset.mark));
+  }
+
+  function light(key) {
+    if (key === litKey) return;
+    litKey = key;
+    look.lit = key?.startsWith("country:") ? key.slice(8) : null;
+    repaint();
     draw();
   }
 
-  function zoom(factor, x = width / 2, y = height / 2) {
-    const scale = clamp(view.scale * factor, width / 360, 1500), change = 1 / view.scale - 1 / scale;
-    Object.assign(view, { x: view.x + (x - width / 2) * change, y: view.y + (y - height / 2) * change, scale });
-    redraw();
+  function frame(points, maxZoom = 9) {
+    if (!points.length) return leaflet.setView([25, 10], 0, { animate: false });
+    // The view starts after the widest gap between the points, wherever round the world that is.
+    const lons = points.map(([, lon]) => wrapped(lon)).sort((a, b) => a - b);
+    const gaps = lons.map((lon, n) => lon - (lons[n - 1] ?? lons.at(-1) - 360));
+    const west = lons[gaps.indexOf(Math.max(...gaps))];
+    const bounds = points.map(([lat, lon]) => [clamp(lat, -62, 78), west + (wrapped(lon) - west + 720.000001) % 360]);
+    leaflet.fitBounds(bounds, { maxZoom, padding: [28, 28], animate: false });
   }
 
-  function move(across, down) {
-    view.x -= across / view.scale;
-    view.y -= down / view.scale;
-    redraw();
+  function frameAll() {
+    const { pin, own, claims = [], spots = [], others = [], dots = [] } = drawn;
+    const points = [...claims, ...spots, ...others.map((one) => one.pin)].map(({ lat, lon }) => [lat, lon]);
+    if (pin) points.push([pin.lat, pin.lon], ...reach(pin).flatMap(([lat, half]) => [-1, 1].map((side) => [lat, pin.lon + side * Math.min(half, 170)])));
+    frame([...points, ...(own ? [own] : []), ...(pin ? [] : dots)]);
   }
 
-  const fingers = new Map();
-  const spread = () => {
-    const [a, b] = fingers.values();
-    return b ? Math.hypot(a.x - b.x, a.y - b.y) : 1;
+  function goTo(key) {
+    const country = world.countries.find(({ code }) => key === `country:${code}`), mark = drawn.marks?.find(([own]) => own === key);
+    if (country) frame([-1, 1].map((side) => [country.lat + side * 0.8 * country.size, country.lon + side * 0.9 * country.size]), 8);
+    else if (mark) frame([mark.slice(2, 4)], key.startsWith("place") ? 9 : 6);
+    element.scrollIntoView({ block: "nearest" });
+  }
+
+  function showLegend() {
+    const has = { ...drawn, radius: drawn.pin, prior: look.prior };
+    for (const key of byId("legend")?.children ?? []) key.hidden = !has[key.dataset.key] || has[key.dataset.key].length === 0;
+  }
+
+  function resize() {
+    if (!element.clientWidth) return;
+    leaflet.invalidateSize({ animate: false });
+    leaflet.options.minZoom = Math.max(0, Math.log2(element.clientWidth / 256) - 0.1);
+  }
+
+  const whole = L.control({ position: "topleft" });
+  whole.onAdd = () => {
+    const button = made("button", { className: "fit", title: "Show all marks", ariaLabel: "Show all marks", onclick: frameAll }, "⤢");
+    L.DomEvent.disableClickPropagation(button);
+    return button;
   };
-  svg.addEventListener("pointerdown", (event) => {
-    if (event.target.choose) return event.target.choose();
-    fingers.set(event.pointerId, event);
-    svg.setPointerCapture(event.pointerId);
-  });
-  svg.addEventListener("pointermove", (event) => {
-    const last = fingers.get(event.pointerId), before = spread();
-    if (!last) return;
-    fingers.set(event.pointerId, event);
-    move((event.x - last.x) / fingers.size, (event.y - last.y) / fingers.size);
-    zoom(spread() / before);
-  });
-  for (const name of ["pointerup", "pointercancel"]) svg.addEventListener(name, (event) => fingers.delete(event.pointerId));
-  svg.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const box = svg.getBoundingClientRect();
-    zoom(Math.exp(-clamp(event.deltaY, -100, 100) / 300), event.x - box.x, event.y - box.y);
-  }, { passive: false });
-  svg.addEventListener("keydown", (event) => {
-    const step = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] }[event.key];
-    const factor = { "+": 2, "=": 2, "-": 0.5 }[event.key];
-    if (step) move(...step); else if (factor) zoom(factor); else return;
-    event.preventDefault();
-  });
-  document.getElementById("zoom-in").onclick = () => zoom(2);
-  document.getElementById("zoom-out").onclick = () => zoom(0.5);
-  document.getElementById("zoom-world").onclick = () => { view.y = -25; view.scale = 0; draw(); };
-  new ResizeObserver(draw).observe(svg);
-  show(drawn);
-  return show;
-}
+  whole.addTo(leaflet);
+  L.control.scale({ imperial: false, position: "bottomright" }).addTo(leaflet);
+  leaflet.on("moveend", draw).on("mousemove click", ({ latlng }) => describe(latlng)).on("mouseout", () => describe());
+  const keyOf = ({ target }) => target.closest?.("[data-mark]")?.dataset.mark ?? null;
+  for (const name of ["mouseover", "focusin"]) document.addEventListener(name, (event) => light(keyOf(event)));
+  document.addEventListener("click", (event) => keyOf(event) && goTo(keyOf(event)));
+  for (const query of ["(prefers-color-scheme: dark)", "print"]) matchMedia(query).addEventListener("change", repaint);
+  new ResizeObserver(resize).observe(element);
+  leavePageScrolling(element);
+  element.leaflet = leaflet;
 
-const mapElement = document.getElementById("map");
-const showOnMap = mapElement && openMap(mapElement);
+  const map = {
+    leaflet, countryAt,
+    show(next, keepsView = false) {
+      drawn = next;
+      look.shares = drawn.countries ?? {};
+      leaflet.closePopup();
+      resize();
+      if (keepsView) draw(); else frameAll();
+      repaint();
+      showLegend();
+    },
+    shade(path) {
+      look.prior = path ? new Path2D(path) : null;
+      repaint();
+      showLegend();
+    },
+    addTowns(towns) {
+      moreTowns = towns;
+      draw();
+    },
+  };
+  map.shade(element.dataset.prior);
+  return map;
+}

@@ -1,0 +1,1 @@
+openMap().then((map) => map.show(JSON.parse(byId("map").dataset.drawn)));
