@@ -10,7 +10,7 @@ from geoclue.arrays import Floats, Ints
 # Before any label, in log-odds for each deviation of the view's and of the best region's likeness.
 _START, _START_BIAS = np.array([0.6, 1.2]), -4.5
 # How far labels may move it: along the name, along each sibling's name, and in any direction.
-_ALONG_NAME, _ALONG_SIBLINGS, _ANYWHERE, _BIAS = 0.6, 0.2, 3.5, 3.0
+_ALONG_NAME, _ALONG_SIBLINGS, _ANYWHERE, _BIAS = 1.0, 0.2, 5.0, 3.0
 # Photos that are unlike the name count as lacking the thing, unlabelled and at half weight.
 _UNLIKE, _UNLIKE_SHARE, _UNLIKE_WEIGHT = 150, 0.6, 0.5
 
