@@ -25,6 +25,7 @@ from .clues.facts import compare as compare
 from .clues.importing import ImportReport as ImportReport
 from .clues.importing import import_clues as import_clues
 from .datasets.dataset import Dataset as Dataset
+from .datasets.layouts import known_positions as known_positions
 from .datasets.layouts import read_dataset as read_dataset
 from .encoding.checkpoints import read_tensors as read_tensors
 from .encoding.encoder import Encoder as Encoder
@@ -50,6 +51,9 @@ from .evidence.contract import EvidenceContext as EvidenceContext
 from .evidence.contract import Shift as Shift
 from .evidence.contract import SoFar as SoFar
 from .evidence.contract import Source as Source
+from .geotagging import Tagged as Tagged
+from .geotagging import geotag as geotag
+from .geotagging import undo_geotag as undo_geotag
 from .hookspecs import ClueRequest as ClueRequest
 from .hookspecs import ClueSourceSpec as ClueSourceSpec
 from .hookspecs import EncoderSpec as EncoderSpec
@@ -63,6 +67,8 @@ from .inference.prior import PriorContext as PriorContext
 from .locator import Locator as Locator
 from .observation import Observation as Observation
 from .photos.files import InMemory as InMemory
+from .photos.finding import folders_under as folders_under
+from .photos.metadata import Metadata as Metadata
 from .photos.photo import Line as Line
 from .photos.photo import Photo as Photo
 from .photos.photo import Sighting as Sighting
@@ -70,6 +76,7 @@ from .photos.preprocessing import Preprocessing as Preprocessing
 from .progress import Listener as Listener
 from .progress import listening as listening
 from .reports.html import Report as Report
+from .storage import own_cache as own_cache
 from .storage import remembered as remembered
 from .storage import revision_of as revision_of
 from .tables import COUNTRY_HEADERS as COUNTRY_HEADERS

@@ -35,7 +35,11 @@ class Part:
 
 
 PARTS = (
-    Part("photos", "embeddings of the photos that were read", (f"embeddings/photos-{_KEY}-*",)),
+    Part(
+        "photos",
+        "embeddings of the photos that were read",
+        (f"embeddings/photos-{_KEY}-*", f"albums/{_KEY}"),
+    ),
     Part("texts", "embeddings of names, clues and descriptions", (f"embeddings/texts-{_KEY}*",)),
     Part("compiled", "models compiled for this processor", (f"compiled/{_KEY}-*",)),
     Part(

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -21,11 +22,11 @@ from geoclue.hookspecs import EvidenceSpec
 from geoclue.inference.knowledge import Knowledge, several
 from geoclue.inference.prior import PriorContext
 from geoclue.observation import Observation, Observer, PartlyRead, Question, Recorder
+from geoclue.photos import finding
 from geoclue.photos.files import InMemory
-from geoclue.photos.finding import find_photos
 from geoclue.photos.photo import MOST_TOGETHER, Photo, together
 from geoclue.photos.views import Framing
-from geoclue.reading import Wanted, read_photos
+from geoclue.reading import Wanted
 from geoclue.resources import PathLike, Resources
 from geoclue.threads import helpers, map_in_order, once
 
@@ -123,7 +124,11 @@ class Locator:
         previews = None if report is None else report.preview_sides(together)
         wanted = Wanted(Framing.read(crop, thorough), (), previews, tests_claims=claim is not None)
         question = Question.read(self._priors, priors, exclude, claim, top, why_not)
-        spots = _spots([photos] if isinstance(photos, str | os.PathLike) else photos, together)
+        given, passed = (
+            [photos] if isinstance(photos, str | os.PathLike) else photos,
+            Counter[str](),
+        )
+        spots = _spots(given, together, passed)
         _ = self.resources.shown_books, self.calibration, self._chosen  # Mistakes show at once.
 
         def results() -> Iterator[Answer | Failure]:
@@ -131,6 +136,8 @@ class Locator:
                 if isinstance(one, Failure) and report is not None:
                     report.add_failure(one)
                 yield one if isinstance(one, Failure) else one.reply(question, report)
+            if line := finding.in_words(passed):
+                progress.notice(line)
 
         return results()
 
@@ -161,7 +168,9 @@ class Locator:
     def observer(self) -> Observer:
         own, fitted, unopened = self.resources, self.calibration, dict[str, str]()
         context, encoder = (
-            EvidenceContext(own.atlas, own.embed_texts, fitted, own),
+            EvidenceContext(
+                own.atlas, own.embed_texts, fitted, own, own.embedder.encoder, self._embedded
+            ),
             own.embedder.encoder,
         )
         opened = {
@@ -223,10 +232,10 @@ class Locator:
     ) -> Iterator[PartlyRead | Failure]:
         own, files = self.resources, [file for spot in spots for file in spot]
         sides = [spec.picture_side for spec, _ in self._chosen.values() if spec.picture_side]
-        embedders = [own.embedder, *(own.trained.embedders if own.trained else [])]
+        embedders = own.embedders
         reads = any(spec.reads_writing for spec, _ in self._chosen.values())
         wanted = replace(wanted or Wanted(), picture_sides=sides, reads_writing=reads)
-        photos = read_photos(embedders, files, self._cache, wanted)
+        photos = own.read_photos(embedders, files, self._cache, wanted)
 
         def by_spot() -> Iterator[Photo | Failure]:
             for spot in spots:
@@ -242,6 +251,10 @@ class Locator:
             return self.observer.read_pixels(one) if sides else PartlyRead(one)
 
         return map_in_order(read, by_spot()) if sides else map(read, by_spot())
+
+    def _embedded(self, files: Sequence[str]) -> Iterator[Photo | Failure]:
+        own = self.resources
+        return own.read_photos(own.embedders[:1], files, self._cache, Wanted())
 
     @property
     def _priors(self) -> PriorContext:
@@ -286,8 +299,10 @@ def _one_spot(photo: PathLike | Sequence[PathLike]) -> tuple[list[PathLike], boo
     return files, not is_one
 
 
-def _spots(paths: Iterable[PathLike], is_together: bool) -> list[list[str]]:
-    files = find_photos(paths)
+def _spots(
+    paths: Iterable[PathLike], is_together: bool, passed_over: finding.PassedOver | None = None
+) -> list[list[str]]:
+    files = finding.find_photos(paths, passed_over)
     if is_together and len(files) > MOST_TOGETHER:
         raise UsageError(
             f"At most {MOST_TOGETHER} files can be judged together, and these are {len(files):,}."

@@ -21,7 +21,7 @@ from geoclue.clues.facts import country_named
 from geoclue.encoding.devices import Embedder
 from geoclue.errors import Failure, UsageError
 from geoclue.evidence import guard
-from geoclue.evidence.contract import Adjustment, Source
+from geoclue.evidence.contract import Adjustment, Evidence, Source
 from geoclue.evidence.scenes import Blend, Scene, read_scenes
 from geoclue.inference.claims import Claim
 from geoclue.inference.combining import Judgement, Readings, Tally, Weights
@@ -140,8 +140,8 @@ class Observer:
                 yield from batch
 
     def tallies_of(self, photos: Sequence[Photo]) -> list[Tally]:
-        """For a part of a photo that was read whole. Sources that read pixels have no say."""
-        found = self._observe([PartlyRead(photo) for photo in photos])
+        """For a part of a photo that was read whole. Its metadata and pixels have no say."""
+        found = self._observe([PartlyRead(replace(one, metadata=Metadata())) for one in photos])
         return [one.tally for one in found if isinstance(one, Observation)]
 
     def _observe(self, batch: list[PartlyRead | Failure]) -> list[Observation | Failure]:
@@ -150,7 +150,7 @@ class Observer:
             views = np.concatenate([one.photo.embeddings for one in photos])
             scenes = iter(read_scenes(views, self.scene_wordings))
             for one in self._read(photos, set(self.sources) - self.pixel_readers):
-                found.append(self._weigh(one, tuple(next(scenes) for _ in one.photo.embeddings)))
+                found.append(self.weigh(one, tuple(next(scenes) for _ in one.photo.embeddings)))
         return [one if isinstance(one, Failure) else found.pop(0) for one in batch]
 
     def _read(self, photos: list[PartlyRead], names: Iterable[str]) -> list[PartlyRead]:
@@ -169,7 +169,7 @@ class Observer:
                 read(name, [number], failures[number])  # One photo must not cost the others.
         return list(map(PartlyRead, [one.photo for one in photos], readings, failures, strict=True))
 
-    def _weigh(self, read: PartlyRead, scenes: tuple[Scene, ...]) -> Observation:
+    def weigh(self, read: PartlyRead, scenes: tuple[Scene, ...]) -> Observation:
         views = Blend.of(read.photo.embeddings, scenes, self.calibration.overlap)
         tally, failures = (
             self.weights.add_up(read.readings, views),
@@ -240,7 +240,8 @@ class Observation:
         return bool(fitted.fitted_on) and is_whole and fitted.setup == self.observer.setup
 
     def reply(self, question: Question, report: Recorder | None = None) -> Answer:
-        photo, tally, observer = self.photo, self.tally, self.observer
+        photo, observer = self.photo, self.observer
+        tally = self.by_picture if question.claims else self.tally
         judged, claims, top = Judgement(tally, question.knowledge), question.claims, question.top
         strays, disagreement = self._strays
         belief, fitted, explainer = judged.belief, observer.calibration, observer.explainer
@@ -308,9 +309,24 @@ class Observation:
         return answer
 
     @cached_property
+    def by_picture(self) -> Tally:
+        """Without whatever rests on the file's metadata."""
+
+        def kept(own: Sequence[Evidence | Adjustment]) -> list[Evidence | Adjustment]:
+            return [one for one in own if not (isinstance(one, Adjustment) and one.trusts_metadata)]
+
+        if all(len(kept(own)) == len(own) for own in self.readings.values()):
+            return self.tally
+        photo = replace(self.photo, metadata=Metadata())
+        readings = {name: kept(own) for name, own in self.readings.items()}
+        return self.observer.weigh(PartlyRead(photo, readings), self.scenes).tally
+
+    @cached_property
     def _metadata(self) -> Metadata:
         own = self.photo.metadata
-        return replace(own, remark=remarks.on_position(own, self.tally, self.observer.calibration))
+        return replace(
+            own, remark=remarks.on_position(own, self.by_picture, self.observer.calibration)
+        )
 
     @cached_property
     def _strays(self) -> tuple[list[Stray], str | None]:

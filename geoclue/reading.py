@@ -43,6 +43,11 @@ class Wanted:
     """Writing is then sought harder, and a photo that has any is embedded without it, too."""
 
 
+type Reading = Callable[
+    [Sequence[Embedder], Sequence[str], bool, Wanted], Iterator[Photo | Failure]
+]
+
+
 def read_photos(
     embedders: Sequence[Embedder], files: Sequence[str], cache: bool, wanted: Wanted | None = None
 ) -> Iterator[Photo | Failure]:
@@ -200,8 +205,8 @@ class _Reader:
 
     def _decode(self, opened: Opened, path: str, number: int) -> _Decoded:
         wanted, first, metadata = self._wanted, self._passes[0], opened.metadata()
-        sha256 = sha256_of(opened.file) if wanted.preview_side or self._notes else ""
-        look, name = Look(opened, wanted.framing), sha256 + self._suffix
+        sha256, look = sha256_of(opened.file), Look(opened, wanted.framing)
+        name = f"{sha256}{self._suffix}{opened.turned_by_sidecar or ''}"
         outlines = {one.side: self._outline(name, look, one.side) for one in self._passes}
         outline, lines = outlines[first.side], tuple[Line, ...]()
         if wanted.reads_writing or wanted.tests_claims:

@@ -16,6 +16,7 @@ from geoclue.encoding.devices import Device, Embedder
 from geoclue.encoding.texts import embed_texts
 from geoclue.errors import DataError, UsageError
 from geoclue.evidence.name_vectors import NameVectors
+from geoclue.reading import Reading, read_photos
 from geoclue.threads import once
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class Resources:
         self._encoder, self._model, self._clues, self._device = encoder, model, clues, device
         self.places = None if places is None else Path(places)
         self._books: dict[str, ClueBook] = {}
+        self.read_photos: Reading = read_photos
+        """Another may divide the files among processes."""
 
     @once
     def atlas(self) -> Atlas:
@@ -60,6 +63,10 @@ class Resources:
             return max(self.trained.embedders, key=lambda one: one.encoder.text is not None)
         name = self._encoder or registry.default_encoder()
         return Embedder(registry.load_encoder(name, needs_text=not self.trained), self._device)
+
+    @property
+    def embedders(self) -> list[Embedder]:
+        return [self.embedder, *(self.trained.embedders if self.trained else [])]
 
     @once
     def name_vectors(self) -> NameVectors | None:

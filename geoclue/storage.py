@@ -29,6 +29,12 @@ def folder(kind: Literal["config", "data", "cache"]) -> Path:
     return _PLATFORM_FOLDERS[kind]("geoclue", appauthor=False)
 
 
+def own_cache(name: str) -> Path:
+    """A folder in the cache that no other account can read."""
+    (path := folder("cache") / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
 def fingerprint(*parts: object) -> str:
     """A short stable name for values whose `repr` is stable."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

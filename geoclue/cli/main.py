@@ -18,6 +18,7 @@ from geoclue.cli import (
     console,
     data,
     evaluate,
+    geotag,
     listings,
     predict,
     serve,
@@ -35,6 +36,7 @@ app = typer.Typer(
 app.command(cls=Command)(predict.predict)
 app.command(cls=Command)(predict.verify)
 app.command(cls=Command)(serve.serve)
+app.command(cls=Command)(geotag.geotag)
 app.command("eval", cls=Command)(evaluate.evaluate)
 app.command(cls=Command)(calibrate.calibrate)
 app.command(cls=Command)(train.train)

@@ -82,6 +82,23 @@ def _answer(
     if not question.photos:
         call = shlex.join(["geoclue", *sys.argv[1:], "photo.jpg"])
         raise geoclue.UsageError(f"Name a photo or a folder, like this: {call}")
+    from geoclue.sharing import shared
+
+    with shared(locator := model.locator()) as leads:
+        failures = _lead(context, question, model, locator, claim, why_not) if leads else []
+    if failures:
+        raise typer.Exit(1)
+
+
+def _lead(
+    context: typer.Context,
+    question: Question,
+    model: ModelOptions,
+    locator: geoclue.Locator,
+    claim: list[str] | None,
+    why_not: str | None,
+) -> list[Failure]:
+    assert question.photos
     output, page = question.output, question.report
     priors = outputs.named_by([*(question.prior or ()), *(question.exclude or ()), *(claim or ())])
     inputs = chain(model.inputs(), priors, outputs.in_photo_folders(question.photos))
@@ -89,7 +106,7 @@ def _answer(
     form = _format(context, question)
     piped = _read_stdin() if _STDIN in question.photos else _STDIN
     report = geoclue.Report() if page else None
-    results = model.locator().predict_many(
+    results = locator.predict_many(
         [piped if photo == _STDIN else photo for photo in question.photos],
         priors=question.prior or (),
         exclude=question.exclude or (),
@@ -109,8 +126,7 @@ def _answer(
         failures.append(geoclue.Failure(str(output), str(error)))
     if page and report:
         report.save(page)
-    if failures:
-        raise typer.Exit(1)
+    return failures
 
 
 def _format(context: typer.Context, question: Question) -> FormatSpec:

@@ -4,9 +4,10 @@ import json
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from geoclue import tables
+from geoclue import progress, tables
 from geoclue.atlas.names import find_country
 from geoclue.datasets.dataset import SPLITS, Dataset, split_name
 from geoclue.datasets.labels import Gatherer, Label
@@ -37,6 +38,25 @@ def read_dataset(path: str | os.PathLike[str], split: str | None = None) -> Data
     is_named = path.is_file() and path.name.lower() != _LABELS
     dataset = gathered.finish(path.stem if is_named else gathered.root.resolve().name)
     return dataset if split is None else dataset.only(split)
+
+
+def known_positions(path: str | os.PathLike[str]) -> dict[str, tuple[float, float]]:
+    """By file: from the labels of any layout, and else from each photo's own tags or sidecars."""
+    path, gathered = Path(path), Gatherer(Path(path) if Path(path).is_dir() else Path(path).parent)
+    if not path.is_dir():
+        gathered.read_table(path)
+    elif not _labels_file(gathered, None):
+        with suppress(DataError):  # An archive may hold spreadsheets of any kind.
+            _ = _g3(gathered, None) or _tables(gathered, None)
+    found = {label.file: label.position for label in reversed(gathered.labels) if label.position}
+    files = (
+        [file for file in walk(str(path)) if str(Path(file)) not in found] if path.is_dir() else []
+    )
+    with progress.task("Looking for positions", len(files)) as advance:
+        for file in files:
+            found |= {file: position} if (position := _position(file)) else {}
+            advance(1)
+    return found
 
 
 def _tables(gathered: Gatherer, split: str | None) -> bool:

@@ -84,7 +84,8 @@ def evaluate(
     def judged() -> Iterator[tuple[Labelled, Judgement]]:
         for one in _without(failures, locator.observe_spots(files, wanted, together)):
             read.append(by_file[one.photo.name])
-            yield read[-1], Judgement(one.tally, knowledge[one.photo.name])
+            tally = one.by_picture if simulate == "claims" else one.tally
+            yield read[-1], Judgement(tally, knowledge[one.photo.name])
 
     if method == "hierarchical":
         found = _without(failures, locator.read_files(files, wanted))

@@ -1,6 +1,6 @@
 """What a source of evidence is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,8 @@ from geoclue.arrays import Floats, Ints
 from geoclue.atlas.places import Atlas
 from geoclue.calibration.stored import Calibration
 from geoclue.clues.clue import Match
+from geoclue.encoding.encoder import Encoder
+from geoclue.errors import Failure
 from geoclue.evidence.scenes import Blend
 from geoclue.photos.photo import Photo
 
@@ -64,6 +66,8 @@ class Adjustment:
     shift: Callable[[SoFar], Shift | None]
     order: int = 0
     """They follow all plain evidence, the lowest first."""
+    trusts_metadata: bool = False
+    """For one that reads what the file says, which is easily forged. Verdicts leave it out."""
 
 
 Found = Evidence | Adjustment | Iterable[Evidence | Adjustment] | None
@@ -98,3 +102,6 @@ class EvidenceContext:
     calibration: Calibration
     resources: Any
     """The locator's loaded parts. They may change in any release."""
+    encoder: Encoder
+    read_photos: Callable[[Sequence[str]], Iterator[Photo | Failure]]
+    """Embeds files of your own, as the photo was: a result for each, in order."""

@@ -104,7 +104,7 @@ class Belief:
         km = _STEP_KM[np.searchsorted(self._within_steps, share * self._within_steps[-1])]
         digit = 10 ** max(0, int(math.log10(km)) - 1)
         radius = min(math.ceil(km / digit) * digit, _HALF_EARTH_KM)
-        name, level = self._pin_name(radius)
+        name, level = self.pin_name(radius)
         return Pin(name, *self._position(self.pin_place), radius, level)
 
     def share_within(self, km: float) -> float:
@@ -112,7 +112,7 @@ class Belief:
         step = min(int(np.searchsorted(_STEP_KM, km)), len(self._within_steps))
         return float(self._within_steps[step - 1]) if step else 0.0
 
-    def _pin_name(self, radius_km: int) -> tuple[str, PinLevel]:
+    def pin_name(self, radius_km: int) -> tuple[str, PinLevel]:
         atlas, place = self.atlas, self.pin_place
         is_sight = atlas.kind[place] == Kind.SIGHT
         if self._has_favourite:

@@ -27,6 +27,9 @@ class InMemory(str):
         named.data = data
         return named
 
+    def __getnewargs__(self) -> tuple[str, bytes]:  # type: ignore[override]
+        return str(self), self.data
+
 
 @contextmanager
 def open_file(path: str | Path) -> Iterator[BinaryIO]:

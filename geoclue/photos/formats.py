@@ -12,7 +12,7 @@ from geoclue.threads import Budget
 MOST_PIXELS = 250_000_000
 DECODING = Budget(MOST_PIXELS)
 """The pixels that all threads together may be decoding."""
-START_BYTES = 64
+START_BYTES = 400
 
 # Stills by Pillow's names, then videos by FFmpeg's. Both libraries know many more, among them
 # some that start other programs (EPS) or open connections (playlists).
@@ -32,14 +32,22 @@ _SIGNATURES = {
     "mov": rb"....(ftyp(?!M4[ABP])|moov|mdat|wide)",
     "matroska": rb"\x1a\x45\xdf\xa3",
     "avi": rb"RIFF....AVI ",
+    "mpegts": rb"(G[\0-\x7f].{186}){2}G|(....G.{187}){2}....G",  # The second is a camcorder's.
+    "mpeg": rb"\0\0\x01\xba",
+    "dv": rb"\x1f\x07\0[\x3f\xbf]",
+    "flv": rb"FLV\x01",
+    "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+    "PDF": rb"%PDF-",
 }
 _PATTERNS = {name: re.compile(pattern, re.DOTALL) for name, pattern in _SIGNATURES.items()}
-VIDEOS = ("mov", "matroska", "avi")
+VIDEOS = ("mov", "matroska", "avi", "mpegts", "mpeg", "dv", "flv", "asf")
 SUFFIXES = (
     ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".tif", ".tiff", ".gif",
     ".bmp", ".jp2", ".ppm", ".heic", ".heif", ".jxl",
 )  # fmt: skip
-RAW_PROBLEM = "a camera's RAW file; export a JPEG from it"
+RAW_SUFFIXES = (
+    ".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw",
+)  # fmt: skip
 
 
 def format_of(start: bytes) -> str | None:

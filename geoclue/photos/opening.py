@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from geoclue.errors import PhotoError
 from geoclue.photos import formats
-from geoclue.photos.files import damaged, open_file
+from geoclue.photos.files import InMemory, damaged, open_file
 from geoclue.photos.stills import Still
 from geoclue.photos.videos import Video
 
@@ -21,7 +21,7 @@ Opened = Still | Video
 def open_photo(path: str | Path) -> Iterator[Opened]:
     """Pixels are decoded when they are first asked for, and freed when the block ends."""
     with open_file(path) as file:
-        opened = _by_content(file)
+        opened = _by_content(file, None if isinstance(path, InMemory) else Path(path))
         with formats.DECODING.taking(math.prod(opened.size)):
             try:
                 yield opened
@@ -29,7 +29,7 @@ def open_photo(path: str | Path) -> Iterator[Opened]:
                 opened.release()
 
 
-def _by_content(file: BinaryIO) -> Opened:
+def _by_content(file: BinaryIO, path: Path | None) -> Opened:
     file.seek(0)
     start = file.read(formats.START_BYTES)
     file.seek(0)
@@ -37,11 +37,11 @@ def _by_content(file: BinaryIO) -> Opened:
     if form is None:
         problem = "not an image or video in a format that geoclue reads"
         raise PhotoError(problem if start else "the file is empty")
-    if form == "RAW":
-        raise PhotoError(formats.RAW_PROBLEM)
+    if form == "PDF":
+        raise PhotoError("a PDF; export the page as a picture")
     if form in ("HEIF", "AVIF", "mov") and _is_cut_short(file):
         raise damaged("its data ends before the picture does")
-    return Video(file, form) if form in formats.VIDEOS else Still(file, form)
+    return (Video if form in formats.VIDEOS else Still)(file, form, path)
 
 
 def _is_cut_short(file: BinaryIO) -> bool:

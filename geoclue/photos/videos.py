@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
 
 from geoclue.errors import PhotoError
-from geoclue.photos import colour, formats
+from geoclue.photos import colour, formats, sidecars
 from geoclue.photos.files import damaged
-from geoclue.photos.metadata import Metadata, from_tags
+from geoclue.photos.metadata import Metadata, from_tags, from_xmp, merged
 
 MOST_FRAMES = 8
 _SEEK_BEYOND_SECONDS = 2
@@ -20,8 +21,10 @@ _LEAST_CHANGE = 8  # In grey levels, between two thumbnails.
 
 
 class Video:
-    def __init__(self, file: BinaryIO, form: str) -> None:
-        self.file, self._frames = file, list[Any]()
+    turned_by_sidecar = None
+
+    def __init__(self, file: BinaryIO, form: str, path: Path | None = None) -> None:
+        self.file, self.path, self._frames = file, path, list[Any]()
         self._av = formats.require_extra("av", "av", "a video")
         with self._translated():
             self._container = self._av.open(file, "r", form)
@@ -39,7 +42,9 @@ class Video:
         self._frames = []
 
     def metadata(self) -> Metadata:
-        return from_tags(self._container.metadata)
+        packets = list(sidecars.packets_of(self.path)) if self.path else []
+        found = [*map(from_xmp, packets), from_tags(self._container.metadata)]
+        return merged([*found, sidecars.from_takeout(self.path)] if self.path else found, packets)
 
     def frames(self, least_side: int) -> list[Image.Image]:
         """Evenly spread, without the repeated and, if there are others, the blank."""

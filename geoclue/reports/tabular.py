@@ -41,7 +41,11 @@ def row_of(result: Answer | Failure) -> dict[str, Any]:
         "warnings": " | ".join(result.warnings),
         "clues": " | ".join(f"{clue.text} [{clue.source}]" for clue in result.clues),
         "priors": " | ".join(prior.understood for prior in result.priors),
-        **{f"metadata_{name}": value for name, value in vars(result.metadata).items()},
+        **{
+            f"metadata_{name}": value
+            for name, value in vars(result.metadata).items()
+            if name != "camera"
+        },
         "claim": " | ".join(one.claim.understood for one in claims) or None,
         "verdict": " | ".join(one.verdict for one in claims) or None,
         "reason": " | ".join(one.reason for one in claims) or None,

@@ -34,7 +34,8 @@ def describe(answer: Answer) -> str:
     own = answer.metadata
     position = None if own.lat is None else f"{own.lat}, {own.lon}"
     if said := " at ".join(filter(None, [position, own.taken and own.taken.replace("T", " ")])):
-        lines.append(wrapped(f"{said} (not used for the answer)", _label("File says")))
+        unused = "its position is not used" if words.used_album(answer) else "not used"
+        lines.append(wrapped(f"{said} ({unused} for the answer)", _label("File says")))
     if own.remark:
         lines.append(wrapped(own.remark, _label("" if said else "File says"), "yellow"))
     if asked := words.why_not(answer):

@@ -124,6 +124,11 @@ def why_not(answer: Answer) -> str | None:
     return f"{asked.name} has {percent(asked.probability)}. What follows compares the two."
 
 
+def used_album(answer: Answer) -> bool:
+    """That is the only source that reads a file's time."""
+    return any(one.source == "album" for one in answer.evidence)
+
+
 def contest(answer: Answer) -> str:
     leader, first = answer.countries[0], answer.evidence[0]
     rival = first.against if first.favours == leader.code else first.favours
