@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -64,6 +65,65 @@ def locator():
 @pytest.fixture(scope="session")
 def atlas():
     return geoclue.load_atlas()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not program:
+        pytest.skip("needs chromium on the PATH, or named by CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page with a map. No page may complain, or fetch from anywhere but its own address."""
+    troubles, pages = [], []
+
+    def run(address, width=1200, **settings):
+        pages.append(page := browser.new_page(viewport={"width": width, "height": 900}, **settings))
+        own = (address, "blob:")
+        page.on("request", lambda r: r.url.startswith(own) or troubles.append(r.url[:60]))
+        page.on("pageerror", troubles.append)
+        page.on("console", lambda said: "status of 400" in said.text or troubles.append(said.text))
+        page.goto(address)
+        page.wait_for_function("() => document.getElementById('map')?.leaflet ?? !window.L")
+        return page
+
+    yield run
+    for page in pages:
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        page.close()
+    assert not troubles
+
+
+def point_of(page, lat, lon):
+    """Where a spot is on the screen, on the copy of the world that is in view."""
+    script = """([lat, lon]) => {
+      const map = document.getElementById("map"), box = map.getBoundingClientRect();
+      const turns = Math.round((map.leaflet.getCenter().lng - lon) / 360);
+      const { x, y } = map.leaflet.latLngToContainerPoint([lat, lon + 360 * turns]);
+      return [box.x + x, box.y + y];
+    }"""
+    return page.evaluate(script, [lat, lon])
+
+
+def tagged(source, path, position=None, taken=None, camera=None, crop=None):
+    """A JPEG of a photo, with these tags."""
+    exif, picture = Image.Exif(), Image.open(source).convert("RGB")
+    if position:
+        lat, lon = ((abs(degrees), 0.0, 0.0) for degrees in position)
+        exif[0x8825] = {1: "NS"[position[0] < 0], 2: lat, 3: "EW"[position[1] < 0], 4: lon}
+    if taken:
+        exif[0x8769] = {0x9003: taken[:19], **({0x9011: taken[19:]} if taken[19:] else {})}
+    if camera:
+        exif[0x0110] = camera
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (picture.crop(crop) if crop else picture).save(path, "JPEG", exif=exif)
+    return path
 
 
 class Run:
