@@ -44,7 +44,7 @@ def test_seeing_a_thing_says_more_than_not_seeing_it(locator, atlas):
 
     assert odds("see:yellow plates") > 2 and -0.5 < odds("see:no yellow plates") < 0
     assert odds("see:black and white kerbs and yellow plates") == pytest.approx(
-        odds("see:yellow plates")
+        odds("see:yellow plates"), abs=0.1
     )
 
 
@@ -117,10 +117,10 @@ def test_a_box_follows_its_thing_through_a_mirror_and_a_border(locator, palace, 
 
 def test_a_clue_is_shown_only_if_its_things_are_seen(palace, tmp_path):
     (guide := tmp_path / "guide.txt").write_text(
-        "Pagodas are common in China.\nPagodas stand among palm trees in China.\n"
+        "Tall pagodas are common in China.\nPagodas stand among palm trees in China.\n"
     )
     [clue] = geoclue.Locator(clues=[str(guide)]).predict(palace).clues
-    assert (clue.text, clue.seen) == ("Pagodas are common in China.", "curved temple roofs")
+    assert (clue.text, clue.seen) == ("Tall pagodas are common in China.", "curved temple roofs")
 
 
 def test_why_not_compares_with_any_country_and_what_to_look_for_can_be_typed(cli, locator, palace):

@@ -129,10 +129,15 @@ class Explainer:
 
         def worth(one: Sighting) -> float:
             own = apart[one.thing]
-            return 10 * one.chance + (4 + min(math.log(own.times), 3) if own else 0)
+            telling = 4 + min(math.log(own.times), 3) if own else 0
+            return 10 * one.chance + telling + 2 * rates.is_typical(one.thing, country)
 
         for name, one in seen.items() if self._shows_guide else ():
-            if (own := apart[name]) or rates.is_typical(name, country):
+            if (
+                (own := apart[name])
+                or rates.level_of(name, country)
+                or rates.is_typical(name, country)
+            ):
                 meaning = own.meaning if own else _where_common(name, country, other)
                 clue = facts.as_clue(name, meaning, [country])
                 yield (
@@ -216,6 +221,12 @@ def _sightings(spoken: Spoken, seen: Seen) -> list[Sighting]:
 
 
 def _where_common(thing: str, country: str, other: str | None) -> str:
-    atlas = load_atlas()
-    also = other and rates.is_typical(thing, other) and atlas.country_by_code(other).name
-    return f"common in {atlas.country_by_code(country).name}" + (f", as in {also}" if also else "")
+    atlas, is_typical = load_atlas(), rates.is_typical(thing, country)
+    here = (
+        f"{'common' if is_typical else 'found'} in {atlas.country_by_code(country).in_a_sentence}"
+    )
+    if other and (
+        rates.is_typical(thing, other) or (rates.level_of(thing, other) and not is_typical)
+    ):
+        return f"{here}, as in {atlas.country_by_code(other).in_a_sentence}"
+    return here

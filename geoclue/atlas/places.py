@@ -1,6 +1,7 @@
 """The atlas: one table of places, and the regions and countries that they belong to."""
 
 import json
+import re
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cache, cached_property
@@ -14,6 +15,9 @@ from geoclue.arrays import Floats, Ints, Mask
 from geoclue.atlas.geometry import km_between, to_points
 
 FOLDER = geoclue_weights.FOLDER / "atlas"
+_TAKES_THE = re.compile(
+    r"^United|Islands$|Republic|Territor|^(Netherlands|Philippines|Bahamas|Maldives|Comoros|Isle)"
+)
 Position = tuple[float, float]
 """Latitude and longitude."""
 
@@ -43,6 +47,10 @@ class Country:
     speed_unit: str
     calling_codes: list[str]
     domain: str
+
+    @property
+    def in_a_sentence(self) -> str:
+        return f"the {self.name}" if _TAKES_THE.search(self.name) else self.name
 
 
 @dataclass(frozen=True)

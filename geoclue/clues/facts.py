@@ -58,7 +58,7 @@ def telling(one: str, other: str) -> tuple[LookFor, ...]:
         for codes in ((one, other), (other, one)) if spec.tells_apart else ():
             own, theirs = map(atlas.country_by_code, codes)
             for value in spec.tells_apart(own, theirs) if spec.tells_apart else ():
-                meaning = f"usual in {own.name}, and not in {theirs.name}"
+                meaning = f"usual in {own.in_a_sentence}, and not in {theirs.in_a_sentence}"
                 found.append(LookFor(value, *codes, meaning, f"{spec.name}:{value}"))
     return *found, *(
         LookFor(own.thing, own.favours, own.against, own.meaning, f"see:{own.thing}")
@@ -90,6 +90,6 @@ def where_common(thing: str) -> str:
 
 
 def _common_in(codes: list[str]) -> str:
-    names = sorted(load_atlas().country_by_code(code).name for code in codes[:_MOST_NAMED])
+    names = [load_atlas().country_by_code(code).in_a_sentence for code in codes[:_MOST_NAMED]]
     more = f" and {len(codes) - _MOST_NAMED} more" * (len(codes) > _MOST_NAMED)
     return f"common in {', '.join(names)}{more}"

@@ -23,7 +23,7 @@ _SIGNATURES = {
     "AVIF": rb"....ftyp(....){0,8}avi[fs]",
     "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
     "JXL": rb"\xff\x0a|\0\0\0\x0cJXL ",
-    "RAW": rb"II\*\0....CR|....ftypcrx |FUJIFILM|IIR[OS]|IIU\0",
+    "RAW": rb"II\*\0....CR|....ftypcrx |FUJIFILM|IIR[OS]|MMOR|IIU\0",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM....\0\0\0\0",

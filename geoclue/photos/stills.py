@@ -90,11 +90,17 @@ class Still:
     @cached_property
     def turned_by_sidecar(self) -> int | None:
         """The orientation that a sidecar gives in place of the file's own."""
-        said = (one.values.get("tiff:Orientation", "") for one in self._sidecars)
-        turn = next((int(text) for text in said if text in list("12345678")), None)
+        turn = _turn_in(self._sidecars)
         # These decoders turn the picture themselves, so the stored way up is not at hand.
         is_turned = self.image.format in ("HEIF", "AVIF", "TIFF") or self._is_turned
-        return None if is_turned or turn == (self._tag(ExifTags.Base.Orientation) or 1) else turn
+        return None if turn is None or is_turned or turn == (self._own_turn or 1) else turn
+
+    @property
+    def _own_turn(self) -> Any:
+        """Pillow reads it from XMP too, but only as most programs spell it."""
+        turn = self._tag(ExifTags.Base.Orientation)
+        is_plain = self.image.format in ("JPEG", "PNG", "WEBP")
+        return _turn_in(self._embedded_xmp()) if turn is None and is_plain else turn
 
     @cached_property
     def _sidecars(self) -> list[Packet]:
@@ -102,7 +108,7 @@ class Still:
 
     def _embedded_xmp(self) -> list[Packet]:
         data = self.image.info.get("xmp")
-        if not (isinstance(data, bytes) and re.search(rb"GPSLat|Date|geoclue", data)):
+        if not (isinstance(data, bytes) and re.search(rb"GPSLat|Date|Orientation|geoclue", data)):
             return []
         from geoclue.photos.xmp import Packet
 
@@ -135,7 +141,7 @@ class Still:
         if is_jpeg and _ends_in_filler(image):
             raise damaged("its data ends before the picture does")
         # Read after loading: the TIFF decoder turns the image itself and drops the tag.
-        turn = _TURNS.get(self.turned_by_sidecar or self._tag(ExifTags.Base.Orientation))
+        turn = _TURNS.get(self.turned_by_sidecar or self._own_turn)
         turn = None if self._is_turned else turn
         image = colour.reduced(image, max(min(image.size) // least_side, 1))
         self.reduction = max(self.size) / max(image.size)
@@ -172,6 +178,11 @@ def _open(file: BinaryIO, form: str) -> Image.Image:
         raise damaged("no whole header") from error
     except Image.DecompressionBombError as error:
         raise formats.too_large() from error
+
+
+def _turn_in(packets: list[Packet]) -> int | None:
+    said = (one.values.get("tiff:Orientation", "") for one in packets)
+    return next((int(text) for text in said if text in list("12345678")), None)
 
 
 def _is_raw(file: BinaryIO, path: Path | None) -> bool:

@@ -36,13 +36,17 @@ def things_in(text: str) -> Spoken:
     things, other_words = list[tuple[str, ...]](), list[str]()
     for words in map(_words, _CLAUSE_END.split(text)):
         at, meanings, used = defaultdict(list), defaultdict(list), set[int]()
+        in_order = set[frozenset[int]]()
         for number, word in enumerate(words):
             at[word].append(number)
         for wording, name in (one for word in list(at) for one in _wordings().get(word, ())):
             for found in product(*(at[word][:3] for word in wording)):
                 if max(found) - min(found) < len(found) + _WORDS_BETWEEN:
                     meanings[frozenset(found)].append(name)
-        for found_at in sorted(meanings, key=lambda own: (-len(own), max(own) - min(own))):
+                    in_order |= {frozenset(found)} if found[-1] == max(found) else set()
+        for found_at in sorted(
+            meanings, key=lambda own: (-len(own), own not in in_order, max(own) - min(own))
+        ):
             if not found_at <= used:
                 used |= found_at
                 things.append(_meant(meanings[found_at], {words[n] for n in found_at}))
@@ -71,6 +75,6 @@ def _wordings() -> dict[str, list[tuple[tuple[str, ...], str]]]:
     """By their first word."""
     found = defaultdict(list)
     for thing in vocabulary().values():
-        for words in dict.fromkeys(tuple(sorted(set(_words(one)))) for one in thing.wordings):
+        for words in dict.fromkeys(tuple(dict.fromkeys(_words(one))) for one in thing.wordings):
             found[words[0]].append((words, thing.name))
     return dict(found)

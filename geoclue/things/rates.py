@@ -20,8 +20,14 @@ RARE, OCCURS, COMMON = range(3)
 _EXPECTED = np.array([0.002, 0.025, 0.1])
 # The vocabulary's word on one country is worth this many of its photos.
 _WORTH_PHOTOS = 40
-_TELLING = 2.5  # A thing that is this many times as frequent tells one country from another.
-_LEAST_COUNTED = 3
+_TELLING = 2.0  # A thing that is this many times as frequent tells one country from another.
+_RARE_FROM = 5
+_LEAST_COUNTED, _LEAST_PHOTOS = 3, 10
+# Law, climate or faith decide these. Any other thing may well be found where it is not listed.
+_STRICT_FAMILIES = (
+    "road markings", "kerbs and pavements", "signs", "number plates", "the camera car", "trees",
+    "monuments",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,11 @@ class Difference:
 
     @property
     def meaning(self) -> str:
-        atlas = load_atlas()
-        own, other = (atlas.country_by_code(c).name for c in (self.favours, self.against))
+        own, other = (
+            load_atlas().country_by_code(c).in_a_sentence for c in (self.favours, self.against)
+        )
         levels = [level_of(self.thing, code) for code in (self.favours, self.against)]
-        if levels[1] == RARE and self.times >= 2 * _TELLING:
+        if levels[1] == RARE and self.times >= _RARE_FROM and _is_known(self.thing, self.against):
             return f"{'common' if levels[0] == COMMON else 'found'} in {own}, and rare in {other}"
         return f"more common in {own} than in {other}"
 
@@ -81,7 +88,9 @@ def difference(thing: str, one: str, other: str) -> Difference | None:
         one, other = other, one
     rate, lead = float(rates[numbers[one]]), level_of(thing, one) - level_of(thing, other)
     times = rate / float(rates[numbers[other]])
-    is_backed = lead > 0 or (lead == 0 and _counted(thing)[1][numbers[one]] >= _LEAST_COUNTED)
+    is_counted = _counted(thing)[1][numbers[one]] >= _LEAST_COUNTED
+    is_listed = lead > 0 and (level_of(thing, one) == COMMON or _is_known(thing, other))
+    is_backed = is_listed or (lead >= 0 and is_counted and _has_photos(other))
     return Difference(thing, one, other, times, rate) if times >= _TELLING and is_backed else None
 
 
@@ -90,6 +99,14 @@ def differences(one: str, other: str) -> Sequence[Difference]:
     """All of them, the most useful first."""
     found: Iterator[Difference] = filter(None, (difference(t, one, other) for t in vocabulary()))
     return sorted(found, key=lambda own: -own.use)
+
+
+def _is_known(thing: str, country: str) -> bool:
+    return vocabulary()[thing].family in _STRICT_FAMILIES or _has_photos(country)
+
+
+def _has_photos(country: str) -> bool:
+    return bool(_counts()["photos"].get(country, 0) >= _LEAST_PHOTOS)
 
 
 @cache

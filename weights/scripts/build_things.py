@@ -27,8 +27,16 @@ from geoclue.threads import map_in_order
 LABELS = Path(__file__).parents[1] / "sources" / "things.csv"
 ENCODERS = ("siglip2-large", "siglip2")  # The first also teaches the second.
 WORDINGS = ("a photo of {}.", "a street view with {}.")
-BARS = (0.5, 1.0, 1.5, 2.0, 2.5)  # In log-odds. Each thing gets the lowest that is right enough.
-RIGHT_ENOUGH, LEAST_RIGHT, LEAST_CHECKED = 0.88, 0.75, 5
+BARS = (
+    0.0,
+    0.4,
+    0.8,
+    1.2,
+    1.6,
+    2.0,
+    2.5,
+)  # In log-odds. Each thing gets the lowest that is right enough.
+RIGHT_ENOUGH, LEAST_RIGHT, LEAST_CHECKED = 0.83, 0.75, 4
 TAUGHT = 80  # Of the photos that are likest a name, so many take the first encoder's word.
 
 type Labels = dict[str, dict[str, dict[str, bool]]]
@@ -134,12 +142,7 @@ def main(data: Path) -> None:
         fitted = fit_all(embedder, pool, labels, taught)
         weights = np.array([[one.whole for one in fitted], [one.part for one in fitted]])
         bias = np.array([one.bias for one in fitted])
-        bars, right = np.array(
-            [
-                bar_for(one.left_out[: len(own)], np.array(list(own.values())))
-                for one, own in zip(fitted, labels, strict=True)
-            ]
-        ).T
+        bars, right = np.array([bar_for(one.left_out, one.truth) for one in fitted]).T
         kept = right >= LEAST_RIGHT
         steps = np.abs(weights[:, kept]).max(axis=2, keepdims=True) / 127
         arrays = {

@@ -36,6 +36,7 @@ class Fitted:
     bias: float
     left_out: Floats
     """Each labelled photo's log-odds under a fit without it."""
+    truth: Floats
 
 
 def fit(
@@ -66,7 +67,7 @@ def fit(
         moved = (pulls @ along)[:, None] @ directions
         weights = start + moved[:, 0] + _ANYWHERE**2 * pulls @ seen
     bias = float(start_bias + _BIAS**2 * pulls.sum())
-    return Fitted(weights[0], weights[1], bias, left_out[: len(labels)])
+    return Fitted(weights[0], weights[1], bias, left_out[: len(labels)], targets[: len(labels)])
 
 
 def _logistic(
