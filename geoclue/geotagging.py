@@ -55,7 +55,7 @@ def geotag(
     exclude: Sequence[str] = (),
     dry_run: bool = False,
 ) -> Iterator[Tagged]:
-    """One result for each photo. Give the locator `sources=[f"album:{folder}"]` to learn from it."""
+    """One result for each photo. To learn from the folder, give it to the locator as an album."""
     if not 0.5 <= least_probability < 1:
         raise UsageError("The probability must be at least 50%, and under 100%.")
     knowledge, passed, stems = (
@@ -116,7 +116,7 @@ def undo_geotag(folder: str | os.PathLike[str], dry_run: bool = False) -> Iterat
 
 
 def estimate(one: Observation, knowledge: Knowledge, least: float) -> tuple[Tagged, dict[str, str]]:
-    """With the properties to write: each level that is sure enough, down to the first that is not."""
+    """With the properties to write: those of each level that is sure enough."""
     file, judged = one.photo.name, Judgement(one.tally, knowledge)
     if not one.is_calibrated:
         causes = [f"the source {name} failed ({why})" for name, why in one.failures.items()]
@@ -154,9 +154,10 @@ def _levels(belief: Belief) -> Iterator[tuple[str, str, float, dict[str, str]]]:
     # Open country is one place of the atlas for many kilometres, so it gives no position.
     is_near = (atlas.km_from(lat, lon) <= RADIUS_KM) & (atlas.kind != Kind.RURAL)
     name, level = belief.pin_name(RADIUS_KM)
+    is_town = level == "town" and not name.startswith("near ")
     if is_near[belief.pin_place]:
         yield "town", name, float(belief.probabilities @ is_near), {
-            "Iptc4xmpCore:Location" if level == "sight" or name.startswith("near ") else "photoshop:City": name,
+            "photoshop:City" if is_town else "Iptc4xmpCore:Location": name,
             xmp.POSITION[0]: xmp.written_degrees(lat, "NS"),
             xmp.POSITION[1]: xmp.written_degrees(lon, "EW"),
             "exif:GPSHPositioningError": f"{1000 * RADIUS_KM}/1",

@@ -149,8 +149,8 @@ def test_a_sidecar_keeps_all_that_it_holds_and_all_that_is_changed_later(cli, ar
 
 def test_an_estimate_that_a_program_copies_into_the_photo_is_still_no_tag(cli, archive):
     cli("geotag", archive, "--naming", "lightroom")
-    exiftool("-overwrite_original", "-tagsfromfile", archive / "copy.xmp", "-xmp", "-gps:all<xmp-exif:all",
-             "-gps:all<composite:all", archive / "copy.jpg")  # fmt: skip
+    copied = "-tagsfromfile", archive / "copy.xmp", "-xmp", "-gps:all<xmp-exif:all"
+    exiftool("-overwrite_original", *copied, "-gps:all<composite:all", archive / "copy.jpg")
     (archive / "copy.xmp").unlink()
     assert b"12 deg" in exiftool("-gps:all", archive / "copy.jpg")
     assert len(geoclue.known_positions(archive)) == 1

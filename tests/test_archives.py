@@ -160,7 +160,8 @@ def test_a_folder_run_ends_by_counting_what_it_passed_over(cli, palace, tmp_path
 @pytest.mark.parametrize("form", ["kml", "gpx"])
 def test_kml_and_gpx_hold_the_pin_and_keep_names_as_text(cli, locator, palace, tmp_path, form):
     photo = tagged(palace, tmp_path / "<b>&\x1b.jpg")
-    assert cli("predict", photo, "gone.jpg", "--output", out := tmp_path / f"a.{form}").code == 1
+    out = tmp_path / f"a.{form}"
+    assert cli("predict", photo, "gone.jpg", "--output", out).code == 1
     root, pin = ElementTree.parse(out), locator.predict(photo).pin
     [point] = root.findall(".//{*}Placemark") + root.findall("{*}wpt")
     where = point.findtext(".//{*}coordinates") or f"{point.get('lon')},{point.get('lat')}"

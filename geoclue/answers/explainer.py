@@ -16,6 +16,7 @@ from geoclue.inference.combining import Judgement, Tally
 from geoclue.photos.photo import Sighting
 from geoclue.things import rates
 from geoclue.things.phrases import Spoken, things_in
+from geoclue.things.rates import Difference
 from geoclue.things.vocabulary import vocabulary
 
 _LEAST_RIVAL = 0.02
@@ -49,8 +50,9 @@ class Explainer:
         """`asked` is a country to take as the rival, in place of the runner-up."""
         leader, rival, is_open = _contest(judged, asked)
         shown = self._clues(judged.tally, things, leader, rival, leads=True)
-        if rival and is_open:
-            shown += self._clues(judged.tally, things, rival, leader, leads=False)
+        if rival:  # What is seen and speaks against an answer is told, however sure that is.
+            against = self._clues(judged.tally, things, rival, leader, leads=False)
+            shown += [one for one in against if is_open or one.against]
         return shown
 
     def for_claim(
@@ -114,61 +116,47 @@ class Explainer:
         # The report draws on the first frame, so a thing's sighting there comes first.
         seen = {one.thing: one for one in sorted(things, key=lambda s: (not s.frame, s.chance))}
         moved = [] if other is None else self._moved(tally, country, other)
-        grounded = sorted(self._grounded(tally, seen, country, other, moved), key=lambda m: -m[0])
-        matches = [match for _, match in grounded if leads or match.separates]
+        grounded = self._grounded(tally, seen, country, other, moved)
+        matches = [match for match in grounded if leads or match.separates]
         matches += self._alike(tally, seen, country, other, moved)
         telling = (one for one in matches if one.moved or one.separates or not must_tell)
         return choose(telling, country, other, leads)
 
     def _grounded(
         self, tally: Tally, seen: Seen, country: str, other: str | None, moved: list[ClueBook]
-    ) -> Iterator[tuple[float, Match]]:
-        """The clues whose things are seen, each with how much it is worth showing."""
-        apart = {name: other and rates.difference(name, country, other) for name in seen}
+    ) -> list[Match]:
+        """The clues whose things are seen, from those most worth showing."""
+        apart = {name: rates.difference(name, country, other) if other else None for name in seen}
         seen = {n: s for n, s in seen.items() if not (own := apart[n]) or own.favours == country}
-
-        def worth(one: Sighting) -> float:
-            own = apart[one.thing]
-            telling = 4 + min(math.log(own.times), 3) if own else 0
-            return 10 * one.chance + telling + 2 * rates.is_typical(one.thing, country)
-
-        for name, one in seen.items() if self._shows_guide else ():
-            if (
-                (own := apart[name])
-                or rates.level_of(name, country)
-                or rates.is_typical(name, country)
-            ):
-                meaning = own.meaning if own else _where_common(name, country, other)
-                clue = facts.as_clue(name, meaning, [country])
-                yield (
-                    worth(one),
-                    Match(clue, facts.GUIDE.label, one.chance, False, True, None, one, bool(own)),
-                )
+        worth = {name: _worth(one, apart[name], country) for name, one in seen.items()}
+        found = [
+            (worth[name], match)
+            for name, one in (seen.items() if self._shows_guide else ())
+            if (match := _fact(one, apart[name], country, other))
+        ]
         for book in (self.books or ()) if seen else ():
-            rows, vectors = book.about(country) or (np.zeros(0, int), np.zeros(0))
+            clues = book.clue_set
             for row, spoken in book.attached(country).items():
                 if not (sightings := _sightings(spoken, seen)):
                     continue
-                vector, clues = vectors[rows.searchsorted(row)], book.clue_set
-                steps = (self._scores(tally, vector[None])[1][0] - self._bar(tally)) / _STEP
-                if len(spoken.other_words) <= _FEW_OTHER_WORDS or steps >= 0:
-                    one, chance = max(sightings, key=worth), min(s.chance for s in sightings)
-                    separates = bool(apart[one.thing]) and other not in clues.clues[row].countries
-                    # A source that the user chose comes before the guide.
-                    bonus = (clues.label != facts.GUIDE.label) * 2 - 0.1 * (
-                        1 + len(spoken.other_words)
-                    )
-                    match = Match(
-                        clues.clues[row],
-                        clues.label,
-                        chance,
-                        book in moved,
-                        True,
-                        vector,
-                        one,
-                        separates,
-                    )
-                    yield worth(one) + bonus, match
+                if len(spoken.other_words) > _FEW_OTHER_WORDS and not self._is_alike(
+                    tally, book, country, row
+                ):
+                    continue
+                one, clue = max(sightings, key=lambda own: worth[own.thing]), clues.clues[row]
+                separates = bool(apart[one.thing]) and other not in clue.countries
+                chance = min(own.chance for own in sightings)
+                match = Match(
+                    clue, clues.label, chance, book in moved, seen=one, separates=separates
+                )
+                # A source that the user chose comes before the guide, and few words before many.
+                bonus = 2 * (clues.label != facts.GUIDE.label) - 0.1 * (1 + len(spoken.other_words))
+                found.append((worth[one.thing] + bonus, match))
+        return [match for _, match in sorted(found, key=lambda pair: -pair[0])]
+
+    def _is_alike(self, tally: Tally, book: ClueBook, country: str, row: int) -> bool:
+        rows, vectors = book.about(country) or (np.zeros(0), np.zeros(0))
+        return bool(self._scores(tally, vectors[rows == row])[1][0] >= self._bar(tally))
 
     def _alike(
         self, tally: Tally, seen: Seen, country: str, other: str | None, moved: list[ClueBook]
@@ -218,6 +206,26 @@ def _sightings(spoken: Spoken, seen: Seen) -> list[Sighting]:
     """One for each thing that a sentence speaks of, or none if any is missing."""
     found = [next((seen[name] for name in names if name in seen), None) for names in spoken.things]
     return [one for one in found if one] if all(found) else []
+
+
+def _worth(one: Sighting, apart: Difference | None, country: str) -> float:
+    """What tells the two countries apart comes first, and then what is typical."""
+    telling = (
+        10 + min(math.log(apart.times), 3) if apart else 6 * rates.is_typical(one.thing, country)
+    )
+    return 10 * one.chance + telling
+
+
+def _fact(one: Sighting, apart: Difference | None, country: str, other: str | None) -> Match | None:
+    """What the vocabulary says of it. That it merely occurs there is told for want of better."""
+    is_clear = bool(apart) or rates.is_typical(one.thing, country)
+    if not (is_clear or rates.level_of(one.thing, country)):
+        return None
+    meaning = apart.meaning if apart else _where_common(one.thing, country, other)
+    clue = facts.as_clue(one.thing, meaning, [country])
+    return Match(
+        clue, facts.GUIDE.label, one.chance, False, is_clear, seen=one, separates=bool(apart)
+    )
 
 
 def _where_common(thing: str, country: str, other: str | None) -> str:

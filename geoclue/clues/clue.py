@@ -100,9 +100,10 @@ def choose(
     taken: list[Match] = []
     # What both countries share does not speak for the one against the other.
     for match in (one for one in matches if leads or other not in one.clue.countries):
-        if len(taken) == 2 + leads or not (match.is_clear or (leads and not taken)):
+        if len(taken) == 2 + leads:
             break
-        if not any(_repeats(match, earlier) for earlier in taken):
+        is_wanted = match.is_clear or (leads and not taken)
+        if is_wanted and not any(_repeats(match, earlier) for earlier in taken):
             taken.append(match)
     return [_shown(match, country, other) for match in taken]
 
@@ -126,8 +127,8 @@ def _shown(match: Match, country: str, other: str | None) -> ShownClue:
         cue=clue.cue,
         origin=clue.origin,
         moved_answer=match.moved,
-        seen=seen and seen.thing,
+        seen=seen.thing if seen else None,
         against=other if match.separates else None,
-        box=seen and seen.box,
+        box=seen.box if seen else None,
         frame=seen.frame if seen else 0,
     )

@@ -65,7 +65,8 @@ def from_xmp(packet: Packet) -> Metadata:
     values = packet.values
     times = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
     stamp = next((values[name] for name in times if "T" in values.get(name, "")), "")
-    return checked(*position_in(values) or (None, None), stamp)
+    lat, lon = position_in(values) or (None, None)
+    return checked(lat, lon, stamp)
 
 
 def merged(found: Sequence[Metadata], packets: Sequence[Packet]) -> Metadata:

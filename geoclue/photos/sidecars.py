@@ -79,7 +79,7 @@ def from_takeout(photo: Path) -> Metadata:
                         continue
                     taken = datetime.fromtimestamp(int(said["photoTakenTime"]["timestamp"]), UTC)
                     spots = (said.get(key, {}) for key in ("geoData", "geoDataExif"))
-                    spot = next(
+                    spot: dict[str, float] = next(
                         (one for one in spots if one.get("latitude") or one.get("longitude")), {}
                     )
                     return checked(spot.get("latitude"), spot.get("longitude"), taken.isoformat())

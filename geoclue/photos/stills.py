@@ -62,7 +62,7 @@ class Still:
             file, form, self._raw_exif = raws.preview_of(data), "JPEG", raws.exif_of(data)
         self.image = _open(file, form)
         if form == "PNG":
-            self.image.info |= _png_text(file)
+            self.image.info.update(_png_text(file).items())
         self._jpeg: Any = getattr(self.image, "fp", None)  # Perhaps one inside a JPEG XL.
         formats.require_size(*self.image.size)
         if form == "JPEG" and _ends_in_zeros(file):

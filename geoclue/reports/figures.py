@@ -64,12 +64,13 @@ def _conclusion(evaluation: Evaluation) -> list[str]:
         found.append(f"Half of its pins are within {value['median_km']:,.0f} km of the true spot.")
     if "right_of_those" in value:
         found.append(
-            f"It was at least 90% sure of {value['given_90_or_more']:.0f}% of the photos, and right "
-            f"about {value['right_of_those']:.0f}% of those."
+            f"It was at least 90% sure of {value['given_90_or_more']:.0f}% of the photos, and "
+            f"right about {value['right_of_those']:.0f}% of those."
         )
     if "within_radius" in value:
         found.append(
-            f"Its radius held the true spot {value['within_radius']:.0f}% of the time; it aims at 80%."
+            f"Its radius held the true spot {value['within_radius']:.0f}% of the time; "
+            "it aims at 80%."
         )
     return found
 

@@ -61,10 +61,12 @@ class Detectors:
         found = rows[:, self.features(rows).shape[1] :].reshape(len(rows), -1, _NUMBERS)
         seen = []
         for row, thing in np.argwhere(found[..., 0] >= self.bars).tolist():
-            (odds, *own), (frame, view) = found[row, thing].tolist(), views[row]
+            (odds, left, top, right, bottom), (frame, view) = found[row, thing].tolist(), views[row]
             box = None
             if view and self.has_box[thing]:
-                left, top, right, bottom = (round(edge, 3) for edge in within(view, tuple(own)))
+                left, top, right, bottom = (
+                    round(e, 3) for e in within(view, (left, top, right, bottom))
+                )
                 box = left, top, right, bottom
             seen.append(Sighting(self.names[thing], float(1 / (1 + np.exp(-odds))), box, frame))
         return tuple(seen)

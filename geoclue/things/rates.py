@@ -44,7 +44,7 @@ class Difference:
     @property
     def use(self) -> float:
         """How much looking for it is expected to tell."""
-        return self.rate**0.5 * float(np.log(self.times))
+        return float(np.sqrt(self.rate) * np.log(self.times))
 
     @property
     def meaning(self) -> str:

@@ -42,7 +42,7 @@ class Fitted:
 def fit_linear(
     train: Examples, val: Examples, countries: list[str], worded: dict[str, Floats], run: Run
 ) -> Fitted:
-    """`worded` has a vector for each country, by "names" and "clues", in the last encoder's space."""
+    """`worded` has, by "names" and "clues", each country's vector by the last encoder."""
     step = 1 + len(train) // _SAMPLE
     sample = torch.cat([features[::step] for features in train.features], dim=1)
     mean, deviation = sample.mean(dim=0), sample.std(dim=0) + 1e-6

@@ -53,7 +53,8 @@ class Index:
         found = np.empty((len(self.rows), len(vectors)), np.float32)
         for at in range(0, len(found), _CHUNK):
             found[at : at + _CHUNK] = self.codes[at : at + _CHUNK].astype(np.float32) @ vectors.T
-        return found * self.rows["step"][:, None]
+        found *= self.rows["step"][:, None]
+        return found
 
 
 def entry_of(photo: Photo, position: tuple[float, float]) -> tuple[NDArray[Any], NDArray[np.int8]]:

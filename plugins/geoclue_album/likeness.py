@@ -12,7 +12,7 @@ from geoclue import Atlas, Floats
 WEIGHTS = Path(__file__).with_name("weights.json")
 """By encoder: for each reach, a weight for each measure. build_album.py fits them."""
 REACHES_KM = np.array([12, 150, 900], np.float32)
-NEIGHBOURS = 12
+NEIGHBOURS, SUREST = 12, 9  # The second is in log-odds.
 _DOUBT = 1e-7  # A share of even belief, so that a copy can overturn an answer that was sure.
 _A_COPY = 0.97  # For an encoder without fitted weights, only this counts.
 
@@ -34,12 +34,14 @@ class Neighbours:
         numbers = np.argpartition(-likeness, min(NEIGHBOURS, count) - 1)[: min(NEIGHBOURS, count)]
         numbers = numbers[np.argsort(-likeness[numbers], kind="stable")]
         own, belief = likeness[numbers], (belief + _DOUBT / len(belief)).astype(np.float32)
-        near = np.stack([nearness(atlas, *positions[n], REACHES_KM) for n in numbers]) * belief
+        spots = positions[numbers].tolist()
+        near = np.array([nearness(atlas, lat, lon, REACHES_KM) for lat, lon in spots]) * belief
         held = near.sum(axis=2)
         each = [
             np.ones(len(own)), own, *(np.maximum(own - knee, 0) for knee in (0.7, 0.8, 0.9)),
             own - own.mean(), own - own[0], np.full(len(own), np.log(count)),
-            street_share * np.ones(len(own)), street_share * own, street_share * np.maximum(own - 0.9, 0),
+            street_share * np.ones(len(own)), street_share * own,
+            street_share * np.maximum(own - 0.9, 0),
         ]  # fmt: skip
         alike = np.repeat(np.stack(each, axis=1)[:, None], len(REACHES_KM), axis=1)
         fits = np.log(np.maximum(held, 1e-6))[..., None] / 10
@@ -53,15 +55,17 @@ class Neighbours:
         if (weights := _weights().get(encoder)) is None:
             odds = 20.0 * (self.measures[..., 1] >= _A_COPY) * (REACHES_KM[0] == REACHES_KM)
         else:
-            odds = np.exp(np.minimum((self.measures * weights).sum(axis=2), 6))
+            odds = np.exp(np.minimum((self.measures * weights).sum(axis=2), SUREST))
         found: Floats = odds / (1 + odds.sum())
         return found
 
 
 def nearness(atlas: Atlas, lat: float, lon: float, reaches_km: Floats) -> Floats:
-    """By reach and place, from 1 down to 0. In open country, the nearest place stands for a spot."""
+    """By reach and place, from 1 down to 0. In open country, the nearest place is the spot."""
     km = atlas.km_from(lat, lon).astype(np.float32)
-    found: Floats = np.exp(-np.minimum(np.square((km - km.min()) / reaches_km[:, None]), 60))
+    apart = np.square((km - km.min()) / reaches_km[:, None])
+    # Exactly nothing far away: arithmetic on the tiniest numbers is very slow.
+    found: Floats = np.exp(-apart, np.zeros_like(apart), where=apart < 20)
     return found
 
 

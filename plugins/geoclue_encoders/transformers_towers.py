@@ -84,7 +84,7 @@ class _Pooling(nn.Module):
         shares = ((patches @ self.keys).mT[:, :, None] + self.outside).softmax(dim=-1)
         values = nn.functional.linear(
             patches, attention.in_proj_weight.chunk(3)[2], attention.in_proj_bias.chunk(3)[2]
-        ).unflatten(2, (attention.num_heads, -1))
+        ).view(*patches.shape[:2], attention.num_heads, -1)
         pooled = attention.out_proj((shares @ values.transpose(1, 2)).transpose(1, 2).flatten(2))
         found: torch.Tensor = pooled + head.mlp(head.layernorm(pooled))
         return found

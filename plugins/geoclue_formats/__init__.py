@@ -70,7 +70,8 @@ def _placemark(answer: Answer) -> str:
         + "".join(
             f'<Data name="{key}"><value>{value}</value></Data>' for key, value in data.items()
         )
-        + f"</ExtendedData><Point><coordinates>{pin.lon:.4f},{pin.lat:.4f}</coordinates></Point></Placemark>"
+        + f"</ExtendedData><Point><coordinates>{pin.lon:.4f},{pin.lat:.4f}</coordinates>"
+        "</Point></Placemark>"
     )
 
 

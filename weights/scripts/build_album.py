@@ -22,7 +22,7 @@ from geoclue_album import likeness
 from geoclue_album.index import Index, entry_of
 from geoclue_album.likeness import Neighbours
 
-ENCODERS, COPIES, PULL = ("siglip2-large", "siglip2"), 160, 0.002
+ENCODERS, COPIES, PULL = ("siglip2-large", "siglip2"), 160, 0.005
 # How much each kind of case counts. Harm to unrelated photos is to be feared most.
 IMPORTANCE = {"own": 1.0, "unrelated": 2.0, "copy": 1.0}
 
@@ -77,7 +77,8 @@ def copy_of(file: str, dice: random.Random) -> geoclue.InMemory:
     return geoclue.InMemory(f"copy of {file}", saved.getvalue())
 
 
-def fit(locator: geoclue.Locator, data: Path) -> Floats:
+def examples(locator: geoclue.Locator, data: Path) -> list[tuple[Floats, Floats, Floats, float]]:
+    """Measures, the belief that is right with each neighbour and without any, and importance."""
     atlas, rows = locator.atlas, []
     for case in cases(locator, data, "val"):
         [tally], album = locator.observer.tallies_of([case.read.photo]), case.album
@@ -86,13 +87,17 @@ def fit(locator: geoclue.Locator, data: Path) -> Floats:
         found = Neighbours.of(alike, positions, belief, tally.views.scene.street_share, atlas)
         assert case.photo.position
         km = atlas.km_from(*case.photo.position)
-        right = np.array(
-            [km <= max(25, km.min()), km <= 250, atlas.in_countries([case.photo.country])],
-            np.float32,
-        ).T
+        near = km <= max(25.0, float(km.min())), km <= 250, atlas.in_countries([case.photo.country])
+        right = np.column_stack(near).astype(np.float32)
         missing = (0, likeness.NEIGHBOURS - len(found.numbers)), (0, 0), (0, 0)
-        padded = (np.pad(own, missing) for own in (found.measures, found.beliefs @ right))
-        rows.append((*padded, belief @ right, IMPORTANCE[case.kind]))
+        measures, with_each = (
+            np.pad(own, missing) for own in (found.measures, found.beliefs @ right)
+        )
+        rows.append((measures, with_each, belief @ right, IMPORTANCE[case.kind]))
+    return rows
+
+
+def fit(rows: Sequence[tuple[Floats, Floats, Floats, float]]) -> Floats:
     measures, with_each, without, importance = (
         torch.tensor(np.array(own)).float() for own in zip(*rows, strict=True)
     )
@@ -126,5 +131,7 @@ def fit(locator: geoclue.Locator, data: Path) -> Floats:
 if __name__ == "__main__":
     fitted = {}
     for locator in map(geoclue.Locator, ENCODERS):
-        fitted[locator.resources.embedder.encoder.key] = fit(locator, Path(sys.argv[1])).tolist()
+        fitted[locator.resources.embedder.encoder.key] = fit(
+            examples(locator, Path(sys.argv[1]))
+        ).tolist()
     likeness.WEIGHTS.write_text(json.dumps(fitted) + "\n")

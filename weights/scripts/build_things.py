@@ -116,7 +116,7 @@ def bar_for(left_out: Floats, truth: Floats) -> tuple[float, float]:
     found = np.inf, 0.0
     for bar in BARS:
         above = truth[left_out >= bar]
-        if len(above) >= LEAST_CHECKED and found[1] < min(above.mean(), RIGHT_ENOUGH):
+        if len(above) >= LEAST_CHECKED and found[1] < min(float(above.mean()), RIGHT_ENOUGH):
             found = bar, float(above.mean())
     return found
 
