@@ -81,11 +81,12 @@ def as_clues(countries: set[str]) -> Iterator[Clue]:
             yield as_clue(thing.name, _common_in(codes), codes)
 
 
-def where_common(thing: str) -> str:
-    """With the countries where it is seen most."""
+def where_common(thing: str, country: str) -> str:
+    """With this country, hidden among those where the thing is seen most."""
     atlas, own = load_atlas(), rates.rates_of(thing)
-    codes = [country.code for country in atlas.countries if rates.is_typical(thing, country.code)]
-    codes.sort(key=lambda code: -own[atlas.country_number[code]])
+    codes = [one.code for one in atlas.countries if rates.is_typical(thing, one.code)]
+    codes.sort(key=lambda code: (code != country, -own[atlas.country_number[code]]))
+    codes[:_MOST_NAMED] = sorted(codes[:_MOST_NAMED])
     return as_clue(thing, _common_in(codes), codes).text
 
 

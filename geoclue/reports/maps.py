@@ -90,13 +90,16 @@ def prior_path(knowledge: Knowledge) -> str:
     near = np.flatnonzero(in_span & (atlas.lat <= lat[-1]))
     cell_km = _KM_A_DEGREE * max(lon[1] - lon[0], lat[1] - lat[0])
     near = near[np.unique(_cells(atlas.points[near], cell_km), return_index=True)[1]]
-    points = atlas.points[near].astype(np.float32)
+    points, reach = atlas.points[near].astype(np.float32), 1.5 + cell_km / _KM_A_DEGREE
     xs, ys = (np.round(axis * UNITS_A_DEGREE, 1) for axis in project(lat, lon))
     strips = []
     for row, spots in enumerate(grid):
-        closeness = spots @ points.T
-        is_near = closeness.max(axis=1) > np.cos(np.radians(1.5 + cell_km / _KM_A_DEGREE))
-        inside = favoured[near[closeness.argmax(axis=1)]] & is_near
+        band = np.abs(atlas.lat[near] - middles[1][row, 0]) <= reach
+        if not band.any():
+            continue
+        closeness = spots @ points[band].T
+        is_near = closeness.max(axis=1) > np.cos(np.radians(reach))
+        inside = favoured[near[band][closeness.argmax(axis=1)]] & is_near
         for start, end in np.flatnonzero(np.diff(inside, prepend=0, append=0)).reshape(-1, 2):
             strips.append(f"M{xs[start]:g} {ys[row]:g}H{xs[end]:g}V{ys[row + 1]:g}H{xs[start]:g}z")
     return "".join(strips)

@@ -98,10 +98,10 @@ def rounded_position(own: Metadata) -> tuple[float, float] | None:
 
 
 def clue_role(answer: Answer, code: str) -> str:
-    name, leader = load_atlas().country_by_code(code).name, answer.countries[0]
+    name, leader = load_atlas().country_by_code(code).in_a_sentence, answer.countries[0]
     if code == leader.code or isinstance(answer, Verification):
         return f"for {name}"
-    return f"against {leader.name}, and for {name}"
+    return f"against {load_atlas().country_by_code(leader.code).in_a_sentence}, and for {name}"
 
 
 def clue(one: ShownClue) -> str:
@@ -121,7 +121,7 @@ def why_not(answer: Answer) -> str | None:
         return f"{asked.name} is the answer, so it is compared with the runner-up."
     if not asked.probability and any(one.shift >= RULED_OUT for one in answer.evidence):
         return f"{asked.name} is ruled out by your priors."
-    return f"{asked.name} has {percent(asked.probability)}. What follows compares the two."
+    return f"{asked.name} has {percent(asked.probability)}."
 
 
 def used_album(answer: Answer) -> bool:

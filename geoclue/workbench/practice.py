@@ -89,7 +89,9 @@ def hints(observation: Observation, truth: Place) -> list[Hint]:
     number, clues = load_atlas().country_number[truth.country], {}
     for one in sorted(observation.photo.things, key=lambda own: own.chance):
         if rates.is_typical(one.thing, truth.country):
-            clues[one.thing] = Hint(facts.where_common(one.thing), None if one.frame else one.box)
+            clues[one.thing] = Hint(
+                facts.where_common(one.thing, truth.country), None if one.frame else one.box
+            )
     telling = sorted(
         clues, key=lambda name: rates.rates_of(name)[number] / rates.rates_of(name).mean()
     )

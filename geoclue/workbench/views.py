@@ -113,7 +113,9 @@ class Views:
         self._bench.answer(spot, told, reply := Reply())
         scores = {"You": Score.of(guess, truth), "geoclue": Score.of(Place.of(own), truth)}
         values = html.view_of(*reply.found)
-        result = page.macros("practice.html", **values).result(truth.name, scores, own)
+        result = page.macros("practice.html", **values).result(
+            load_atlas().country_by_code(truth.country).in_a_sentence, scores, own
+        )
         at = truth.position or (values["answer"].pin.lat, values["answer"].pin.lon)
         marks = [
             ("truth", "The true spot" if truth.position else truth.name, *at),
@@ -136,6 +138,8 @@ class Views:
             ways = [
                 [words.look_for(w) for w in found if w.favours == c][:_WAYS_TO_TELL] for c in codes
             ]
-            confused.append(([atlas.country_by_code(code).name for code in codes], times, ways))
+            confused.append(
+                ([atlas.country_by_code(code).in_a_sentence for code in codes], times, ways)
+            )
         totals = [sum(own) for own in zip(*points, strict=True)]
         return str(page.macros("practice.html").review(totals, len(points), confused))

@@ -37,7 +37,7 @@ async function loadWorld() {
   return { ...world, countries, inland: world.inland.map(shapeOf), rivers: world.rivers.map(shapeOf), lakes: shapeOf(world.lakes) };
 }
 
-function paintTile(canvas, world, { shares, prior, lit }) {
+function paintTile(canvas, world, { prior, lit }) {
   const { x, y, z } = canvas.at, side = 360 * UNITS_A_DEGREE / 2 ** z, pixel = side / 256;
   const [left, top] = [x, y].map((n) => n * side - 180 * UNITS_A_DEGREE);
   const pen = canvas.getContext("2d"), style = getComputedStyle(document.documentElement);
@@ -47,10 +47,7 @@ function paintTile(canvas, world, { shares, prior, lit }) {
     Object.assign(pen, { strokeStyle: colour(name), lineWidth: width * pixel, lineJoin: "round" });
     for (const { path } of here(shapes)) pen.stroke(path);
   };
-  const fill = (path, name, globalAlpha = 1) => {
-    Object.assign(pen, { fillStyle: colour(name), globalAlpha }).fill(path, "evenodd");
-    pen.globalAlpha = 1;
-  };
+  const fill = (path, name) => Object.assign(pen, { fillStyle: colour(name) }).fill(path, "evenodd");
   pen.reset();
   pen.scale(canvas.width / side, canvas.width / side);
   pen.translate(-left, -top);
@@ -63,7 +60,6 @@ function paintTile(canvas, world, { shares, prior, lit }) {
   }
   if (prior) pen.translate(-360 * UNITS_A_DEGREE, 0);
   pen.globalCompositeOperation = "source-over";
-  for (const { path, code } of countries) if (shares[code]) fill(path, "belief", 0.2 * Math.sqrt(shares[code]));
   if (z >= 4) stroke(world.inland, "inland", 0.7);
   stroke(world.rivers.slice(0, z < 3 ? 0 : 2 * z - 3), "river", 0.9);
   fill(world.lakes.path, "sea");
@@ -107,12 +103,12 @@ function labeller(leaflet, layer) {
       const { x, y } = leaflet.latLngToContainerPoint(at);
       taken.push([x - radius, y - radius, x + radius, y + radius]);
     },
-    write(at, name, kind, { gap = 0, extra = "", room = 2 } = {}) {
+    write(at, name, kind, { gap = 0, extra = "", room = 2, mayShift = true } = {}) {
       const { x, y } = leaflet.latLngToContainerPoint(at), text = `${name} ${extra}`.trim();
       if (!name || written.has(name) || x < 0 || y < 0 || x > size.x || y > size.y) return false;
       const width = text.length * (kind === "town" || kind === "region" ? 6 : 7.6), middle = -width / 2;
       const sides = gap ? [[gap, -8], [-gap - width, -8], [middle, -gap - 16], [middle, gap]] : [[middle, -8], [middle, 10], [middle, -26]];
-      const side = sides.find(([dx, dy]) => isFree([x + dx, y + dy, x + dx + width, y + dy + 16]));
+      const side = sides.slice(0, mayShift ? 4 : 1).find(([dx, dy]) => isFree([x + dx, y + dy, x + dx + width, y + dy + 16]));
       if (!side) return false;
       taken.push([x + side[0] - room, y + side[1] - room, x + side[0] + width + room, y + side[1] + 16 + room]);
       written.add(name);
@@ -148,7 +144,7 @@ async function openMap() {
     maxZoom: 11, zoomSnap: 0.25, attributionControl: false, fadeAnimation: false, trackResize: false,
     dragging: !matchMedia("(pointer: coarse)").matches, maxBounds: [[-85, -1e5], [85, 1e5]], maxBoundsViscosity: 1,
   }).setView([25, 10], 1);
-  const marks = L.layerGroup().addTo(leaflet), look = { shares: {}, prior: null, lit: null };
+  const marks = L.layerGroup().addTo(leaflet), look = { prior: null, lit: null };
   let drawn = {}, named = [], litKey = null, moreTowns = [];
 
   const Tiles = L.GridLayer.extend({
@@ -225,7 +221,7 @@ async function openMap() {
       for (const country of world.countries.filter((one) => share(one) >= 0.02 === areLikely).sort((a, b) => share(b) - share(a))) {
         const at = near(country.lat, country.lon);
         if (areLikely) names.write(at, country.name, "country likely", { extra: percent(share(country)), gap: country.size * degree < 40 ? 12 : 0 });
-        else if (country.size * degree > 3.2 * country.name.length) names.write(at, country.name, "country", { room: 5 });
+        else if (country.size * degree > 3.2 * country.name.length) names.write(at, country.name, "country", { room: 3, mayShift: country.size * degree > 70 });
       }
     };
     if (degree < 8) writeCountries(true);  // From afar, countries tell more than towns.
@@ -266,7 +262,7 @@ async function openMap() {
       parts.push(`${kilometres(Math.max(km(town), 1))} from ${town[0]}`);
     }
     byId("pointed").textContent = (pointed ? "" : "In the middle: ") + parts.filter(Boolean).join(" · ");
-    byId("pointed").hidden = !pointed && leaflet.getZoom() < 4;
+    byId("pointed").hidden = !pointed && leaflet.getZoom() < 6;
     const keys = pointed ? [closest?.key, `country:${country?.code}`] : [];
     for (const row of document.querySelectorAll("[data-mark]")) row.classList.toggle("lit", keys.includes(row.dataset.mark));
   }
@@ -279,14 +275,14 @@ async function openMap() {
     draw();
   }
 
-  function frame(points, maxZoom = 9) {
+  function frame(points, maxZoom = 8.5) {
     if (!points.length) return leaflet.setView([25, 10], 0, { animate: false });
     // The view starts after the widest gap between the points, wherever round the world that is.
     const lons = points.map(([, lon]) => wrapped(lon)).sort((a, b) => a - b);
     const gaps = lons.map((lon, n) => lon - (lons[n - 1] ?? lons.at(-1) - 360));
     const west = lons[gaps.indexOf(Math.max(...gaps))];
     const bounds = points.map(([lat, lon]) => [clamp(lat, -62, 78), west + (wrapped(lon) - west + 720.000001) % 360]);
-    leaflet.fitBounds(bounds, { maxZoom, padding: [28, 28], animate: false });
+    leaflet.fitBounds(bounds, { maxZoom, paddingTopLeft: [56, 24], paddingBottomRight: [28, 28], animate: false });
   }
 
   function frameAll() {
@@ -299,7 +295,7 @@ async function openMap() {
   function goTo(key) {
     const country = world.countries.find(({ code }) => key === `country:${code}`), mark = drawn.marks?.find(([own]) => own === key);
     if (country) frame([-1, 1].map((side) => [country.lat + side * 0.8 * country.size, country.lon + side * 0.9 * country.size]), 8);
-    else if (mark) frame([mark.slice(2, 4)], key.startsWith("place") ? 9 : 6);
+    else if (mark) frame([mark.slice(2, 4)], key.startsWith("place") ? 8.5 : 6);
     element.scrollIntoView({ block: "nearest" });
   }
 
@@ -335,11 +331,9 @@ async function openMap() {
     leaflet, countryAt,
     show(next, keepsView = false) {
       drawn = next;
-      look.shares = drawn.countries ?? {};
       leaflet.closePopup();
       resize();
       if (keepsView) draw(); else frameAll();
-      repaint();
       showLegend();
     },
     shade(path) {
