@@ -23,12 +23,8 @@ from geoclue.photos.opening import open_photo
 type Naming = Literal["digikam", "lightroom"]
 LEVELS = ("country", "region", "town")
 RADIUS_KM = 25
-_NAMES_A_PLACE = (
-    *xmp.POSITION, "photoshop:Country", "photoshop:State", "photoshop:City",
-    "Iptc4xmpCore:CountryCode", "Iptc4xmpCore:Location", "Iptc4xmpExt:LocationCreated",
-)  # fmt: skip
 _UNCLEAR = "it has a position that is void or unclear"
-_HAS_POSITION, _HAS_PLACE = "it has a position already", "its sidecar names a place already"
+_HAS_POSITION, _HAS_PLACE = "it has a position already", "it names a place already"
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,7 @@ def geotag(
         try:
             paths = _sidecars_for(photo, naming, stems[photo.with_suffix("")]) if values else []
             for path, packet in [(path, _open_for_estimate(path)) for path in paths]:
-                if _names_a_place(packet):  # A long run leaves time for that.
+                if packet.names_a_place:  # A long run leaves time for that.
                     raise DataError("it has been given a place meanwhile")
                 packet.add_estimate(values)
                 if not dry_run:
@@ -134,7 +130,9 @@ def estimate(one: Observation, knowledge: Knowledge, least: float) -> tuple[Tagg
     for level, name, probability, own in _levels(judged.belief):
         if probability >= least:
             names.insert(0, name)
-            values |= own | {f"geoclue:{level.capitalize()}Probability": f"{probability:.2f}"}
+            values |= own | {
+                f"geoclue:{level.capitalize()}Probability": f"{min(probability, 0.99):.2f}"
+            }
             place = ", ".join(dict.fromkeys(names))
             tagged = Tagged(file, level, place, probability, xmp.position_in(own))
         elif level == "country":
@@ -175,10 +173,12 @@ def _left_alone(file: str) -> Tagged | None:
     try:
         for photo in (Path(file), *finding.raws_beside(Path(file))):
             with open_photo(photo) as opened:
-                own = opened.metadata()
+                own, is_named = opened.metadata(), opened.names_a_place
             if own.lat is not None or own.remark:
                 return Tagged(file, why_not=_UNCLEAR if own.lat is None else _HAS_POSITION)
-            if any(_names_a_place(_open_for_estimate(p)) for p in sidecars.existing_xmp(photo)):
+            if is_named or any(
+                sidecars.read_xmp(p).names_a_place for p in sidecars.existing_xmp(photo)
+            ):
                 return Tagged(file, why_not=_HAS_PLACE)
     except PhotoError as error:
         return Tagged(file, why_not=str(error), failed=True)
@@ -186,10 +186,6 @@ def _left_alone(file: str) -> Tagged | None:
         cause = getattr(error, "strerror", None) or error
         return Tagged(file, why_not=f"its sidecar cannot be read: {cause}", failed=True)
     return None
-
-
-def _names_a_place(packet: xmp.Packet) -> bool:
-    return any(name in packet.values for name in _NAMES_A_PLACE)
 
 
 def _sidecars_for(photo: Path, naming: Naming, same_stem: Sequence[str]) -> list[Path]:

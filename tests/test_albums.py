@@ -187,3 +187,10 @@ def test_two_processes_give_what_one_gives(cli, archive):
         written = contents(archive)
         assert two.stdout == cli(*command).out != "", two.stderr
         assert contents(archive) == written and two.stderr.count("the file is empty") == 1
+
+
+@pytest.mark.parametrize("tag", ["-iptc:City=Oslo", "-xmp:Country=Norway"])
+def test_a_place_that_an_archivist_has_named_is_left_alone(cli, archive, tag):
+    exiftool("-overwrite_original", tag, archive / "palace.jpg")
+    assert "names a place already" in cli("geotag", archive).out
+    assert not (archive / "palace.jpg.xmp").exists()

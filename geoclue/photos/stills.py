@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _END_OF_SCAN = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")
 _MOST_TEXT_BYTES = 4_000_000
+_IPTC_PLACES = [(2, number) for number in (90, 92, 95, 100, 101)]
 _PNG_KEYS = {b"exif": "exif", b"APP1": "exif", b"xmp": "xmp", b"XML:com.adobe.xmp": "xmp"}
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -87,6 +88,16 @@ class Still:
         ]
         return merged(found, [*self._sidecars, *embedded])
 
+    @property
+    def names_a_place(self) -> bool:
+        """In words, as an archivist would enter them."""
+        from PIL.IptcImagePlugin import getiptcinfo
+
+        with suppress(*DECODING_ERRORS):
+            if any(map((getiptcinfo(self.image) or {}).get, _IPTC_PLACES)):
+                return True
+        return any(one.names_a_place for one in self._embedded_xmp())
+
     @cached_property
     def turned_by_sidecar(self) -> int | None:
         """The orientation that a sidecar gives in place of the file's own."""
@@ -108,7 +119,10 @@ class Still:
 
     def _embedded_xmp(self) -> list[Packet]:
         data = self.image.info.get("xmp")
-        if not (isinstance(data, bytes) and re.search(rb"GPSLat|Date|Orientation|geoclue", data)):
+        if not (
+            isinstance(data, bytes)
+            and re.search(rb"GPSLat|Date|Orientation|geoclue|City|Country|State|Location", data)
+        ):
             return []
         from geoclue.photos.xmp import Packet
 

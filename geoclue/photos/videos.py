@@ -21,7 +21,7 @@ _LEAST_CHANGE = 8  # In grey levels, between two thumbnails.
 
 
 class Video:
-    turned_by_sidecar = None
+    turned_by_sidecar, names_a_place = None, False
 
     def __init__(self, file: BinaryIO, form: str, path: Path | None = None) -> None:
         self.file, self.path, self._frames = file, path, list[Any]()

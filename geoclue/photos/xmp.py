@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +22,10 @@ NAMESPACES = {
     "geoclue": "urn:geoclue:estimate:1/",
 }
 POSITION = ("exif:GPSLatitude", "exif:GPSLongitude")
+_PLACE = (
+    *POSITION, "photoshop:Country", "photoshop:State", "photoshop:City", "Iptc4xmpCore:CountryCode",
+    "Iptc4xmpCore:Location",
+)  # fmt: skip
 WRITTEN = "geoclue:Written"
 """What geoclue added, as JSON. A value that differs from it has been changed by someone since."""
 EMPTY = (
@@ -65,6 +69,15 @@ class Packet:
         return kept
 
     @property
+    def names_a_place(self) -> bool:
+        """Apart from geoclue's own estimate. Some programs write every field, filled or not."""
+        filled = {name for name, value in self.values.items() if value} - set(self.estimate)
+        located = self._rdf.iter(
+            *map(_tag, ("Iptc4xmpExt:LocationCreated", "Iptc4xmpExt:LocationShown"))
+        )
+        return bool(filled & set(_PLACE)) or any(True for _ in located)
+
+    @property
     def estimated_position(self) -> tuple[float, float] | None:
         """Also if it was moved since: a program may have copied it into the photo's own tags."""
         with suppress(ValueError, TypeError, RecursionError):
@@ -73,6 +86,9 @@ class Packet:
 
     def add_estimate(self, values: Mapping[str, str]) -> None:
         """As a description of its own, so that all else stays as it is."""
+        there = self.values
+        values = {name: value for name, value in values.items() if not there.get(name)}
+        self._remove(lambda name: name in values)  # An empty one would stand twice.
         values = {**values, WRITTEN: json.dumps(values, ensure_ascii=False)}
         about = next((one.get(_tag("rdf:about"), "") for one in self._descriptions()), "")
         prefixes = {prefix: NAMESPACES[prefix] for prefix, _ in (n.split(":") for n in values)}
@@ -86,8 +102,11 @@ class Packet:
 
     def remove_estimate(self) -> None:
         names = self.estimate
+        self._remove(lambda name: name in names or name.startswith("geoclue:"))
+
+    def _remove(self, is_unwanted: Callable[[str], bool]) -> None:
         for name, _, description in list(self._properties()):
-            if name in names or name.startswith("geoclue:"):
+            if is_unwanted(name):
                 description.attrib.pop(_tag(name), "")
                 for child in description.findall(_tag(name)):
                     description.remove(child)

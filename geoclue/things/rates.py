@@ -1,6 +1,7 @@
 """How often each thing shows in a street photo of each country."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +22,7 @@ _EXPECTED = np.array([0.002, 0.025, 0.1])
 # The vocabulary's word on one country is worth this many of its photos.
 _WORTH_PHOTOS = 40
 _TELLING = 2.0  # A thing that is this many times as frequent tells one country from another.
-_RARE_FROM = 5
+_RARE_FROM, _BEYOND_CHANCE = 5, 1.96  # In times, and in deviations.
 _LEAST_COUNTED, _LEAST_PHOTOS = 3, 10
 # Law, climate or faith decide these. Any other thing may well be found where it is not listed.
 _STRICT_FAMILIES = (
@@ -38,13 +39,13 @@ class Difference:
     favours: str
     against: str
     times: float
-    rate: float
-    """In the country that it favours."""
 
     @property
     def use(self) -> float:
-        """How much looking for it is expected to tell."""
-        return float(np.sqrt(self.rate) * np.log(self.times))
+        """How much it is worth looking for: most if it is a rule, and common where it holds."""
+        own, other = (level_of(self.thing, code) for code in (self.favours, self.against))
+        is_strict = vocabulary()[self.thing].family in _STRICT_FAMILIES
+        return (1 + own) * (0.5 + own - other) * (1 + is_strict) * math.sqrt(min(self.times, 9))
 
     @property
     def meaning(self) -> str:
@@ -82,16 +83,19 @@ def is_typical(thing: str, country: str) -> bool:
 
 
 def difference(thing: str, one: str, other: str) -> Difference | None:
-    """Counts alone make one only if several photos showed the thing."""
+    """Counts alone make one only if chance would hardly give them."""
     numbers, rates = load_atlas().country_number, rates_of(thing)
     if rates[numbers[one]] < rates[numbers[other]]:
         one, other = other, one
-    rate, lead = float(rates[numbers[one]]), level_of(thing, one) - level_of(thing, other)
-    times = rate / float(rates[numbers[other]])
-    is_counted = _counted(thing)[1][numbers[one]] >= _LEAST_COUNTED
+    lead, both = level_of(thing, one) - level_of(thing, other), [numbers[one], numbers[other]]
+    if (times := float(rates[both[0]] / rates[both[1]])) < _TELLING or lead < 0:
+        return None
+    photos, seen = (counts[both] for counts in _counted(thing))
+    share = photos[0] / max(photos.sum(), 1)
+    spread = math.sqrt(seen.sum() * share * (1 - share))
+    is_counted = seen[0] - 0.5 - share * seen.sum() > _BEYOND_CHANCE * spread
     is_listed = lead > 0 and (level_of(thing, one) == COMMON or _is_known(thing, other))
-    is_backed = is_listed or (lead >= 0 and is_counted and _has_photos(other))
-    return Difference(thing, one, other, times, rate) if times >= _TELLING and is_backed else None
+    return Difference(thing, one, other, times) if is_listed or is_counted else None
 
 
 @cache
