@@ -31,7 +31,7 @@ def test_a_clue_is_chosen_for_what_it_describes_and_only_illustrates(
 
 def test_hiding_clues_changes_nothing_else(locator, palace):
     hidden, shown = Locator(clues=["none"]).predict(palace), locator.predict(palace)
-    assert hidden.to_record() == shown.to_record() | {"clues": []}
+    assert hidden.to_record() == shown.to_record() | {"clues": [], "look_for": []}
 
 
 def test_the_shipped_guide_is_what_the_pipeline_makes_of_its_files(monkeypatch):

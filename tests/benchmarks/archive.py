@@ -36,16 +36,15 @@ def album(photo, scratch):
 
     encoder = geoclue.Locator().resources.embedder.encoder
     open_index(str(scratch), SimpleNamespace(encoder=encoder, read_photos=made_up))
-    for more in ([], ["--with", f"album:{scratch}"]):
-        seconds = []
-        for _ in range(5):
-            start = time.perf_counter()
-            subprocess.run(
-                [GEOCLUE, "predict", photo, "--no-cache", *more], capture_output=True, check=True
-            )
-            seconds.append(time.perf_counter() - start)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-        print(more[:1], f"median {statistics.median(seconds):.2f} s, {peak:.0f} MB")
+    seconds, peaks = {(): [], ("--with", f"album:{scratch}"): []}, {}
+    for more in [*seconds] * 7:
+        start = time.perf_counter()
+        command = [GEOCLUE, "predict", photo, "--no-cache", *more]
+        subprocess.run(command, capture_output=True, check=True)
+        seconds[more].append(time.perf_counter() - start)
+        peaks.setdefault(more, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+    for more, own in seconds.items():
+        print(more[:1], f"median {statistics.median(own):.2f} s, {peaks[more]:.0f} MB")
 
 
 def flat(data, scratch):

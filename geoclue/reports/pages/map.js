@@ -13,28 +13,38 @@ function made(tag, properties = {}, ...children) {
   return node;
 }
 
-// A stored path, with the box around it so that a tile can pass it by.
-function shapeOf(text) {
-  const box = [Infinity, Infinity, -Infinity, -Infinity];
-  for (const part of text.split("M")) {
-    const numbers = part.match(/-?\d+/g) ?? [];
+// The pieces of a stored path, each with the box around it so that a tile can pass it by.
+function piecesOf(text) {
+  return text.split("M").slice(1).map((part) => {
+    const box = [Infinity, Infinity, -Infinity, -Infinity], numbers = part.match(/-?\d+/g);
     for (let n = 0, x = 0, y = 0; n < numbers.length; n += 2) {
       x += Number(numbers[n]);
       y += Number(numbers[n + 1]);
       box[0] = Math.min(box[0], x); box[1] = Math.min(box[1], y);
       box[2] = Math.max(box[2], x); box[3] = Math.max(box[3], y);
     }
+    return { text: `M${part}`, box };
+  });
+}
+
+// One path of the pieces that reach into a box, without those too small to be seen.
+function pathWithin(pieces, left, top, side, least = 0) {
+  const path = new Path2D();
+  for (const piece of pieces) {
+    const [l, t, r, b] = piece.box;
+    if (r >= left && l <= left + side && b >= top && t <= top + side && r - l + b - t >= least) path.addPath(piece.path ??= new Path2D(piece.text));
   }
-  return { path: new Path2D(text), box };
+  return path;
 }
 
 async function loadWorld() {
   const bytes = Uint8Array.from(atob(byId("world").textContent), (letter) => letter.charCodeAt(0));
   const world = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
   const countries = Object.entries(world.countries).map(([code, [text, name, lat, lon, size]]) => (
-    { code, name, lat, lon, size, ...shapeOf(text) }));
+    { code, name, lat, lon, size, pieces: piecesOf(text) }));
   countries.sort((a, b) => b.size - a.size);
-  return { ...world, countries, inland: world.inland.map(shapeOf), rivers: world.rivers.map(shapeOf), lakes: shapeOf(world.lakes) };
+  const land = countries.flatMap(({ pieces }) => pieces);
+  return { ...world, countries, land, inland: world.inland.flatMap(piecesOf), rivers: world.rivers.map(piecesOf), lakes: piecesOf(world.lakes) };
 }
 
 function paintTile(canvas, world, { prior, lit }) {
@@ -42,17 +52,14 @@ function paintTile(canvas, world, { prior, lit }) {
   const [left, top] = [x, y].map((n) => n * side - 180 * UNITS_A_DEGREE);
   const pen = canvas.getContext("2d"), style = getComputedStyle(document.documentElement);
   const colour = (name) => style.getPropertyValue(`--${name}`);
-  const here = (shapes) => shapes.filter(({ box }) => box[2] >= left && box[0] <= left + side && box[3] >= top && box[1] <= top + side);
-  const stroke = (shapes, name, width) => {
-    Object.assign(pen, { strokeStyle: colour(name), lineWidth: width * pixel, lineJoin: "round" });
-    for (const { path } of here(shapes)) pen.stroke(path);
-  };
+  const here = (pieces) => pathWithin(pieces, left, top, side, pixel);
+  const stroke = (path, name, width) => Object.assign(pen, { strokeStyle: colour(name), lineWidth: width * pixel, lineJoin: "bevel" }).stroke(path);
   const fill = (path, name) => Object.assign(pen, { fillStyle: colour(name) }).fill(path, "evenodd");
   pen.reset();
   pen.scale(canvas.width / side, canvas.width / side);
   pen.translate(-left, -top);
-  const countries = here(world.countries);
-  for (const { path } of countries) fill(path, "land");
+  const land = here(world.land);
+  Object.assign(pen, { fillStyle: colour("land") }).fill(land);
   pen.globalCompositeOperation = "source-atop";  // Only on land.
   for (const turn of prior ? [-1, 1, 1] : []) {
     pen.translate(turn * 360 * UNITS_A_DEGREE, 0);
@@ -60,11 +67,13 @@ function paintTile(canvas, world, { prior, lit }) {
   }
   if (prior) pen.translate(-360 * UNITS_A_DEGREE, 0);
   pen.globalCompositeOperation = "source-over";
-  if (z >= 4) stroke(world.inland, "inland", 0.7);
-  stroke(world.rivers.slice(0, z < 3 ? 0 : 2 * z - 3), "river", 0.9);
-  fill(world.lakes.path, "sea");
-  stroke(countries, "border", z < 4 ? 0.5 : 0.9);
-  stroke(countries.filter(({ code }) => code === lit), "belief", 2.2);
+  // Lines of up to one pixel are drawn several times as fast as wider ones.
+  const thin = 256 / canvas.width;
+  if (z >= 4) stroke(here(world.inland), "inland", 0.8 * thin);
+  stroke(here(world.rivers.slice(0, z < 3 ? 0 : 2 * z - 3).flat()), "river", thin);
+  fill(here(world.lakes), "sea");
+  stroke(land, "border", (z < 4 ? 0.6 : 1) * thin);
+  if (lit) stroke(here(world.countries.find(({ code }) => code === lit)?.pieces ?? []), "belief", 2.2);
 }
 
 // For each latitude, how far east and west a circle reaches. This holds over a pole too.
@@ -149,7 +158,7 @@ async function openMap() {
 
   const Tiles = L.GridLayer.extend({
     createTile(at) {
-      const side = 256 * clamp(Math.ceil(devicePixelRatio), 1.5, 2), canvas = made("canvas", { width: side, height: side, at });
+      const side = 256 * clamp(devicePixelRatio, 1.25, 2), canvas = made("canvas", { width: side, height: side, at });
       paintTile(canvas, world, look);
       return canvas;
     },
@@ -164,8 +173,7 @@ async function openMap() {
 
   function countryAt({ lat, lng }) {
     const x = wrapped(lng) * UNITS_A_DEGREE, y = -Math.asinh(Math.tan(lat / RADIAN)) * RADIAN * UNITS_A_DEGREE;
-    return world.countries.findLast(({ box, path }) => x >= box[0] && x <= box[2] && y >= box[1] && y <= box[3]
-      && probe.isPointInPath(path, x, y, "evenodd"));
+    return world.countries.findLast(({ pieces }) => probe.isPointInPath(pathWithin(pieces, x, y, 0), x, y, "evenodd"));
   }
 
   // Photos whose pins would touch are one marker, which counts them and opens a list.
@@ -270,8 +278,9 @@ async function openMap() {
   function light(key) {
     if (key === litKey) return;
     litKey = key;
-    look.lit = key?.startsWith("country:") ? key.slice(8) : null;
-    repaint();
+    const lit = key?.startsWith("country:") ? key.slice(8) : null, isNew = lit !== look.lit;
+    look.lit = lit;
+    if (isNew) repaint();
     draw();
   }
 
@@ -337,6 +346,7 @@ async function openMap() {
       showLegend();
     },
     shade(path) {
+      if (!path && !look.prior) return;
       look.prior = path ? new Path2D(path) : null;
       repaint();
       showLegend();

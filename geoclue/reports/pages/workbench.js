@@ -88,7 +88,6 @@ openMap().then(async (map) => {
   async function shade(chips) {
     if (shaded === String(chips)) return;
     shaded = String(chips);
-    map.shade("");
     const path = chips.length ? await ask("shade", { chips }) : "";
     if (shaded === String(chips)) map.shade(path);
   }
@@ -179,7 +178,7 @@ openMap().then(async (map) => {
 
   function locate() {
     game.stop();
-    [isPractising, shaded] = [false, ""];
+    [isPractising, shaded] = [false, null];
     choose(chosen);
   }
 
