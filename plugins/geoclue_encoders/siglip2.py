@@ -94,7 +94,7 @@ SPECS = [
         "Apache-2.0",
         load=lambda _: load_large(),
         megabytes=LARGE_IMAGE.megabytes,
-        accuracy="measured: 34/48/64/80% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
+        accuracy="measured: 34/48/65/80% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
         is_downloaded=LARGE_IMAGE.is_downloaded,
     ),
     _SMALL,

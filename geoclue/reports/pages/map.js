@@ -154,7 +154,7 @@ async function openMap() {
     dragging: !matchMedia("(pointer: coarse)").matches, maxBounds: [[-85, -1e5], [85, 1e5]], maxBoundsViscosity: 1,
   }).setView([25, 10], 1);
   const marks = L.layerGroup().addTo(leaflet), look = { prior: null, lit: null };
-  let drawn = {}, named = [], litKey = null, moreTowns = [];
+  let drawn = {}, named = [], litKey = null, moreTowns = [], written = new Set();
 
   const Tiles = L.GridLayer.extend({
     createTile(at) {
@@ -224,6 +224,9 @@ async function openMap() {
     for (const { lat, lon, kind, name, extra } of symbols) {
       names.write(near(lat, lon), name, `${kind}-name`, { gap: 11, extra }) || names.write(near(lat, lon), name, `${kind}-name`, { gap: 11 });
     }
+    const towns = [...world.towns, ...moreTowns, ...(drawn.towns ?? [])];
+    const under = pin && degree > 3 && towns.find(([, lat, lon]) => Math.hypot(lat - pin.lat, wrapped(lon - pin.lon)) * degree < 10);
+    if (under) names.write(near(pin.lat, pin.lon), under[0], "town", { gap: 12 });  // A pin must not hide its own town.
     const share = (country) => drawn.countries?.[country.code] ?? 0;
     const writeCountries = (areLikely) => {
       for (const country of world.countries.filter((one) => share(one) >= 0.02 === areLikely).sort((a, b) => share(b) - share(a))) {
@@ -246,14 +249,15 @@ async function openMap() {
       for (const [name, lat, lon, extent = Infinity] of rows) {
         const at = near(lat, lon);
         if (names.written.size > until || extent * degree < 60 || !view.contains(at)) continue;
-        // A town under a marker keeps its name, beside the marker.
         const isWritten = kind === "region" ? names.write(at, name, kind) : [5, 12].some((gap) => names.write(at, name, kind, { gap, room: 7 }));
         if (isWritten && kind === "town") named.push({ at, text: name, dot: dot(at, 1.8, "town") });
       }
     };
     const room = size.x * size.y / 7000;
-    if (degree > 3) write([...world.towns, ...moreTowns, ...(drawn.towns ?? [])], "town", room);
-    if (degree > 9) write(world.regions, "region", 1.3 * room);
+    if (degree > 3) write(towns, "town", 0.5 * room);
+    if (degree > 9) write(world.regions, "region", 0.8 * room);
+    if (degree > 3) write(towns, "town", 1.1 * room);
+    written = names.written;
     describe();
   }
 
@@ -270,7 +274,7 @@ async function openMap() {
       parts.push(`${kilometres(Math.max(km(town), 1))} from ${town[0]}`);
     }
     byId("pointed").textContent = (pointed ? "" : "In the middle: ") + parts.filter(Boolean).join(" · ");
-    byId("pointed").hidden = !pointed && leaflet.getZoom() < 6;
+    byId("pointed").hidden = !pointed && (leaflet.getZoom() < 5 || written.has(country?.name));
     const keys = pointed ? [closest?.key, `country:${country?.code}`] : [];
     for (const row of document.querySelectorAll("[data-mark]")) row.classList.toggle("lit", keys.includes(row.dataset.mark));
   }
