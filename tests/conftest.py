@@ -14,11 +14,13 @@ from PIL import Image
 import geoclue
 from geoclue.cli import console
 from geoclue.cli.main import main
+from geoclue.encoding.hub import prepare_client
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
 os.environ["GEOCLUE_ENCODER"] = "siglip2"  # The default is slower, and has test_large.py.
+prepare_client()  # Also for the libraries that tests call as a reference.
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(find_spec("sklearn").submodule_search_locations[0]) / "datasets" / "images"
 

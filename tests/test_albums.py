@@ -158,7 +158,7 @@ def test_an_estimate_that_a_program_copies_into_the_photo_is_still_no_tag(cli, a
     copied = "-tagsfromfile", archive / "copy.xmp", "-xmp"
     exiftool("-overwrite_original", *gps, *copied, archive / "copy.jpg")
     (archive / "copy.xmp").unlink()
-    assert b"12 deg" in exiftool("-gps:all", archive / "copy.jpg")
+    assert b"12 deg" in exiftool("-a", "-gps:all", archive / "copy.jpg")
     assert len(geoclue.known_positions(archive)) == 1
 
 

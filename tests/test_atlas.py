@@ -82,4 +82,5 @@ def test_shipped_files_are_small_and_each_has_a_card():
     files = [path for path in geoclue_weights.FOLDER.glob("[!_]*/*") if path.suffix != ".md"]
     assert len(files) >= 8 and sum(path.stat().st_size for path in files) < 71e6
     for path in files:
-        assert f"## {path.name}" in path.with_name("README.md").read_text("utf-8")
+        card = path.with_name("README.md").read_text("utf-8")
+        assert f"## {path.name}" in card or f"`{path.name}`" in card

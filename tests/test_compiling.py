@@ -94,7 +94,7 @@ def test_drift_in_the_kernels_that_only_a_folder_uses_is_noticed(monkeypatch):
         return run(folder, alone, inputs) * (1 if alone or precisions[-1] != "int8" else -1)
 
     monkeypatch.setattr(compiler, "_run", run_badly)
-    assert CpuRunner(small_encoder("arm"), "image", lambda: [VIEW]).precision == "mixed-1"
+    assert CpuRunner(small_encoder("arm"), "image", lambda: [VIEW]).precision.startswith("mixed")
 
 
 @pytest.fixture

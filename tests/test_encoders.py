@@ -118,7 +118,8 @@ def test_it_matches_its_own_library(name, request, palace, tmp_path):
     views = torch.tensor(np.stack(list(readable_views([str(whole)], encoder.preprocessing))))
     # Libraries differ by a pixel in where they centre a crop.
     least = 0.99 if encoder.preprocessing.short_side else 0.999
-    assert lowest_cosine(load_tower(encoder, "image")(views)[:, : encoder.width], image) > least
+    exact = load_tower(encoder, "image")(views)[:, : encoder.embedding_width]
+    assert lowest_cosine(exact, image) > least
     [photo] = read_photos([embedder], [str(whole)], cache=False)
     assert np.linalg.norm(photo.vector) == pytest.approx(1)
     assert lowest_cosine(photo.vector, image) > 0.975

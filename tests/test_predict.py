@@ -13,6 +13,7 @@ from geoclue.atlas.geometry import km_between, to_points
 CONTRACT = {
     "file", "error", "calibrated", "informative", "warnings", "countries", "regions", "places",
     "pin", "evidence", "clues", "priors", "metadata", "made_with", "looked_at", "text", "strays",
+    "why_not", "look_for",
 }  # fmt: skip
 
 
@@ -67,7 +68,8 @@ def test_a_bad_file_in_a_batch_costs_only_its_own_result(cli, tmp_path, palace, 
     records = [json.loads(line) for line in run.out.splitlines()]
     assert [Path(record["file"]).name for record in records] == ["a.JPG", "b.jpg", "c.jpg"]
     assert set(records[1]) == {"file", "error"} and records[2]["countries"][0]["code"] == "CN"
-    assert run.code == 1 and len(run.err.splitlines()) == 1
+    error, passed_over = run.err.splitlines()
+    assert run.code == 1 and "b.jpg" in error and "1 other file" in passed_over
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def isolated(tmp_path):
 
     def run(*command):
         (home := tmp_path / f"empty-{len(list(tmp_path.iterdir()))}").mkdir()
-        kept = {name: os.environ[name] for name in ("PATH", "GEOCLUE_HOME")}
+        kept = {name: os.environ[name] for name in ("PATH", "GEOCLUE_HOME", "GEOCLUE_ENCODER")}
         done = subprocess.run(
             [*ISOLATED, COUNTED, "sh", *command],
             env=kept | {"HOME": str(home), "HF_HUB_CACHE": HF_HUB_CACHE},

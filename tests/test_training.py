@@ -74,7 +74,8 @@ def test_a_trained_model_predicts_listens_to_priors_and_shows_its_clues(cli, toy
     [record] = cli(*ask).json
     assert record["countries"][0]["code"] == record["places"][0]["country"] == "KE"
     assert record["made_with"]["model"] == str(model) and not record["calibrated"]
-    assert record["clues"][0]["text"] == "Red soil lines the roads of Kenya."
+    attended = ["Red soil lines the roads of Kenya."] if recipe == "paper" else []
+    assert [clue["text"] for clue in record["clues"][:1]] == attended
     assert cli(*ask, "--prior", "Norway").json[0]["countries"][0]["code"] == "NO"
     scored = cli("eval", toy / "photos", "--model", model, "--split", "test", "--format", "json")
     assert scored.json["figures"]["country_top_1"]["value"] > 90 and "trained on" not in scored.err
@@ -84,13 +85,13 @@ def test_a_trained_model_predicts_listens_to_priors_and_shows_its_clues(cli, toy
 def test_training_is_seeded_and_overwrites_nothing_unasked(cli, toy, tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         cli(*training(toy, tmp_path / name, "--seed", seed))
-    a, b, c = (weights(tmp_path / name)["linear"].tobytes() for name in "abc")
+    a, b, c = (weights(tmp_path / name)["weight"].tobytes() for name in "abc")
     assert a == b != c
     assert "--overwrite" in cli(*training(toy, tmp_path / "a")).err
     assert cli(*training(toy, toy / "photos", "--overwrite")).code == 2
-    assert weights(tmp_path / "a")["linear"].tobytes() == a
+    assert weights(tmp_path / "a")["weight"].tobytes() == a
     assert cli(*training(toy, tmp_path / "a", "--seed", 2, "--overwrite")).code == 0
-    assert weights(tmp_path / "a")["linear"].tobytes() == c
+    assert weights(tmp_path / "a")["weight"].tobytes() == c
 
 
 def test_a_stopped_run_resumes_to_the_same_model(cli, toy, tmp_path, monkeypatch):

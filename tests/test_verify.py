@@ -16,14 +16,16 @@ def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, dat
     assert record["verdict"] == "supported" and "not proof" in cli(*ask).words
 
 
-def test_a_verdict_shows_only_the_clues_that_moved_it(locator, palace, tmp_path):
+def test_a_verdict_shows_only_the_clues_that_moved_it_or_tell_countries_apart(locator, palace, tmp_path):
     shipped = locator.calibration
-    for weight, expected in ((0, set()), (60, {True})):
+    for weight in (0, 60):
         weights = {scene: own | {"clues: guide": weight} for scene, own in shipped.weights.items()}
         path = replace(shipped, weights=weights).save(tmp_path / "weighted.json")
         weighing = Locator(calibration=path)
         assert weighing.predict(palace).clues
-        assert {clue.moved_answer for clue in weighing.verify(palace, "China").clues} == expected
+        clues = weighing.verify(palace, "China").clues
+        assert all(clue.moved_answer or clue.against for clue in clues)
+        assert any(clue.moved_answer for clue in clues) == bool(weight)
 
 
 def test_several_claims_are_compared(cli, palace, tmp_path):

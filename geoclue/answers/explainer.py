@@ -117,7 +117,7 @@ class Explainer:
         seen = {one.thing: one for one in sorted(things, key=lambda s: (not s.frame, s.chance))}
         moved = [] if other is None else self._moved(tally, country, other)
         grounded = self._grounded(tally, seen, country, other, moved)
-        matches = [match for match in grounded if leads or match.separates]
+        matches = [one for one in grounded if leads or one.separates or (must_tell and one.moved)]
         matches += self._alike(tally, seen, country, other, moved)
         telling = (one for one in matches if one.moved or one.separates or not must_tell)
         return choose(telling, country, other, leads)
@@ -171,7 +171,10 @@ class Explainer:
         least = _STEPS_WITHOUT_THING if self.detected else 0
         for score, book, row, vector in sorted(self.likeness(tally, country), key=lambda m: -m[0]):
             steps = (score - self._bar(tally)) / _STEP
-            if steps >= least and not (self.detected and row in book.attached(country)):
+            spoken = book.attached(country).get(row) if self.detected else None
+            # A user's sentence often lists more than detectors find. The guide's are short.
+            is_own = book.clue_set.label != facts.GUIDE.label
+            if steps >= least and (not spoken or (is_own and _is_partly_seen(spoken, seen))):
                 clues, chance = book.clue_set, float(1 / (1 + np.exp(0.7 - steps)))
                 yield Match(
                     clues.clues[row], clues.label, chance, book in moved, steps >= 1, vector
@@ -206,6 +209,10 @@ def _sightings(spoken: Spoken, seen: Seen) -> list[Sighting]:
     """One for each thing that a sentence speaks of, or none if any is missing."""
     found = [next((seen[name] for name in names if name in seen), None) for names in spoken.things]
     return [one for one in found if one] if all(found) else []
+
+
+def _is_partly_seen(spoken: Spoken, seen: Seen) -> bool:
+    return {not seen.keys().isdisjoint(names) for names in spoken.things} == {True, False}
 
 
 def _worth(one: Sighting, apart: Difference | None, country: str) -> float:

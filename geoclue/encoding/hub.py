@@ -18,6 +18,7 @@ TOKENIZER_FILES = (
     "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
     "vocab.txt", "vocab.json", "merges.txt", "spiece.model", "sentencepiece.bpe.model", "spm.model",
 )  # fmt: skip
+_A_DAY = 24 * 3600
 # A tokenizer needs one of these. Without any, transformers gives every text the same tokens.
 _VOCABULARIES = (
     "tokenizer.json", "vocab.txt", "merges.txt", "spiece.model", "sentencepiece.bpe.model",
@@ -88,7 +89,7 @@ class HubFiles:
     def _download(self) -> Path:
         from huggingface_hub import hf_hub_download, model_info
 
-        silence_client()
+        prepare_client()
         info = model_info(self.repo, revision=self.revision, files_metadata=True, timeout=30)
         sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
         # Required files come last, so that having them all means the download finished.
@@ -126,11 +127,14 @@ class HubFiles:
         )
 
 
-def silence_client() -> None:
+def prepare_client() -> None:
     from huggingface_hub import constants
     from huggingface_hub.utils import logging as hub_logging
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # A program may have imported it before geoclue.
+    # Some set these to years, to mean "never". Past 24 days, its HTTP library cannot connect.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _A_DAY)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _A_DAY)
     hub_logging.set_verbosity(logging.ERROR)
 
 

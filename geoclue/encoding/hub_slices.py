@@ -102,7 +102,7 @@ class HubSlice:
 def _first_bytes(url: str) -> bytes | None:
     from huggingface_hub.utils import hf_raise_for_status, http_stream_backoff
 
-    hub.silence_client()
+    hub.prepare_client()
     with http_stream_backoff("GET", url, headers=_range(0, _HEADER_AT_MOST), timeout=30) as reply:
         hf_raise_for_status(reply)
         return reply.read() if reply.status_code == 206 else None

@@ -81,8 +81,7 @@ class Model(Source):
     def read(self, photo: Photo) -> Adjustment:
         pairs = zip(photo.features[1:], self._model.inputs, strict=True)
         inputs = aligned([unit(features) if one.unit else features for features, one in pairs])
-        scores = *self._model.scores(inputs), self._model.familiarity(inputs)
-        return Adjustment(partial(self._shift, *scores), order=1)
+        return Adjustment(partial(self._shift, *self._model.scores(inputs)), order=1)
 
     def _shift(
         self, logits: Floats, attention: Floats, familiarity: Floats, so_far: SoFar

@@ -72,9 +72,10 @@ class TrainedModel:
         usual = max(_USUAL_DISTANCE, self.facts.get("val_distance", 0))
         return np.interp(distance, [usual, 1.2 * usual], [1, 0])
 
-    def scores(self, inputs: Sequence[Floats]) -> tuple[Floats, Floats]:
+    def scores(self, inputs: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
+        """The logits of the countries and of the clues, and the familiarity."""
         try:
-            return self.head.forward(inputs)
+            return *self.head.forward(inputs), self.familiarity(inputs)
         except ValueError as error:
             raise ModelError(
                 "The trained model is damaged: its weights do not fit its encoders."

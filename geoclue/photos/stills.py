@@ -261,9 +261,10 @@ def _ends_in_filler(image: Image.Image) -> bool:
 
     Unlike a grey margin, the filler starts in the middle of a row.
     """
-    if image.getpixel((image.width - 1, image.height - 1)) not in (128, (128, 128, 128)):
+    corner = np.atleast_1d(np.asarray(image.getpixel((image.width - 1, image.height - 1))))
+    if not set(corner) <= ({127, 128} if image.mode == "CMYK" else {128}):  # Inks may be inverted.
         return False
-    grey = np.asarray(image.convert("L")) == 128
+    grey = (np.atleast_3d(np.asarray(image)) == corner).all(axis=2)
     if not grey[-1].all() or grey.all():
         return False
     last = np.flatnonzero(~grey.all(axis=1))[-1]

@@ -54,8 +54,8 @@ class Album(Source):
         return Shift(Evidence(weights, note=f"its likeness to your photo {name}"))
 
     def _by_time(self, anchors: list[times.Anchor], so_far: SoFar) -> Shift:
-        expected = _shares(so_far.background)
-        weights = times.log_weights(anchors, self._index.rows, expected, self._atlas)
+        expected, belief = _shares(so_far.background), _shares(so_far.background + so_far.picture)
+        weights = times.log_weights(anchors, self._index.rows, expected, belief, self._atlas)
         note = f"your photo {self._name(anchors[0].number)} was taken {anchors[0].gap}"
         return Shift(Evidence(weights, note=note))
 

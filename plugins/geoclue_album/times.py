@@ -65,14 +65,19 @@ def anchors(metadata: Metadata, rows: NDArray[Any], is_other: NDArray[np.bool_])
     ]
 
 
-def log_weights(found: list[Anchor], rows: NDArray[Any], expected: Floats, atlas: Atlas) -> Floats:
+def log_weights(
+    found: list[Anchor], rows: NDArray[Any], expected: Floats, belief: Floats, atlas: Atlas
+) -> Floats:
     """`expected` is where such photos tend to be taken. The picture can still overrule them."""
     total = np.zeros(len(atlas))
     for one in found:
         hours, row = abs(one.hours), rows[one.number]
         near = nearness(atlas, row["lat"], row["lon"], _LEAST_KM + _KM_AN_HOUR * hours)
         by_road, by_air = 0.35 * hours / (hours + 3), 0.15 * hours / (hours + 12)
-        ways = np.array([1 - by_road - by_air, by_road, by_air]) / (near @ expected + 1e-30)
+        chances = near @ expected
+        if one.trust == _OTHER_CAMERA:  # A coincidence must not turn a faint likeness into proof.
+            chances = np.maximum(chances, near @ belief)
+        ways = np.array([1 - by_road - by_air, by_road, by_air]) / (chances + 1e-30)
         total += 1 - one.trust + one.trust * (ways @ near)
     weights: Floats = np.log(total / len(found))
     return weights

@@ -295,6 +295,7 @@ async function openMap() {
     const gaps = lons.map((lon, n) => lon - (lons[n - 1] ?? lons.at(-1) - 360));
     const west = lons[gaps.indexOf(Math.max(...gaps))];
     const bounds = points.map(([lat, lon]) => [clamp(lat, -62, 78), west + (wrapped(lon) - west + 720.000001) % 360]);
+    if (bounds.length === 1) return leaflet.setView(bounds[0], maxZoom, { animate: false });
     leaflet.fitBounds(bounds, { maxZoom, paddingTopLeft: [56, 24], paddingBottomRight: [28, 28], animate: false });
   }
 
