@@ -10,6 +10,7 @@ import pytest
 from conftest import ROOT
 
 import geoclue
+from geoclue.clues.importing import open_clues
 from geoclue.calibration import stored as calibration
 
 
@@ -51,8 +52,13 @@ def test_guides_that_shared_a_weight_each_keep_it(released):
 
 def test_imported_clues_open_whole(cli, released, data):
     assert "mine 2 2" in cli("clues", "list").words
-    [clue] = geoclue.Locator(clues=["mine"]).predict(data / "landmarks" / "taj-mahal.jpg").clues
-    assert (clue.source, clue.origin, clue.favours) == ("mine", "notes.md", "IN")
+    stored = open_clues("mine")
+    assert [(one.text[:12], one.origin, one.countries) for one in stored.clues] == [
+        ("Red wooden b", "notes.md", ("SE",)),
+        ("White marble", "notes.md", ("IN",)),
+    ]
+    taj = data / "landmarks" / "taj-mahal.jpg"
+    assert geoclue.Locator(clues=["mine"]).predict(taj).countries[0].code == "IN"
 
 
 def test_a_model_opens_and_the_changelog_cleans_it(cli, released, data):

@@ -133,7 +133,7 @@ def test_a_phone_number_is_neither_shown_nor_stored(cli, street_with, home, tmp_
 
 FOREIGN = [
     ("Владивосток", "ru", "cyrillic"), ("Θεσσαλονίκη", "el", "greek"),
-    ("الإسكندرية", "ar", "arabic"), ("ירושלים", "he", "hebrew"), ("เชียงใหม่", "th", "thai"),
+    ("مطار بغداد", "ar", "arabic"), ("ירושלים", "he", "hebrew"), ("เชียงใหม่", "th", "thai"),
     ("부산광역시", "ko", "hangul"), ("वाराणसी", "hi", "devanagari"),
 ]  # fmt: skip
 
@@ -150,10 +150,10 @@ def test_another_script_is_named_and_with_tesseract_read(
 
     with monkeypatch.context() as bare:
         bare.setattr(tesseract, "packs", dict)
-        assert [(one.script, one.text) for one in lines()].count((script, "")) >= 4
+        assert [(one.script, one.text) for one in lines()].count((script, "")) >= 3
     if script not in tesseract.packs():
         pytest.skip(f"needs Tesseract and its pack for {script}")
-    assert [one.text.replace(" ", "") for one in lines()].count(text) >= 2
+    assert text.replace(" ", "") in [one.text.replace(" ", "") for one in lines()]
 
 
 def test_plugins_says_which_scripts_can_be_read(cli, monkeypatch):

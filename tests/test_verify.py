@@ -16,7 +16,9 @@ def test_a_true_claim_is_supported_at_each_level_and_never_called_proof(cli, dat
     assert record["verdict"] == "supported" and "not proof" in cli(*ask).words
 
 
-def test_a_verdict_shows_only_the_clues_that_moved_it_or_tell_countries_apart(locator, palace, tmp_path):
+def test_a_verdict_shows_only_the_clues_that_moved_it_or_tell_countries_apart(
+    locator, palace, tmp_path
+):
     shipped = locator.calibration
     for weight in (0, 60):
         weights = {scene: own | {"clues: guide": weight} for scene, own in shipped.weights.items()}

@@ -171,14 +171,20 @@ class Explainer:
         least = _STEPS_WITHOUT_THING if self.detected else 0
         for score, book, row, vector in sorted(self.likeness(tally, country), key=lambda m: -m[0]):
             steps = (score - self._bar(tally)) / _STEP
-            spoken = book.attached(country).get(row) if self.detected else None
+            attached = book.attached(country).get(row) if self.detected else None
             # A user's sentence often lists more than detectors find. The guide's are short.
             is_own = book.clue_set.label != facts.GUIDE.label
-            if steps >= least and (not spoken or (is_own and _is_partly_seen(spoken, seen))):
+            if steps >= least and (not attached or (is_own and self._is_open(attached, seen))):
                 clues, chance = book.clue_set, float(1 / (1 + np.exp(0.7 - steps)))
                 yield Match(
                     clues.clues[row], clues.label, chance, book in moved, steps >= 1, vector
                 )
+
+    def _is_open(self, spoken: Spoken, seen: Seen) -> bool:
+        """Whether the detectors leave it undecided: they see a part of it, or know none of it."""
+        found = [any(name in seen for name in names) for names in spoken.things]
+        is_known = any(name in self.detected for names in spoken.things for name in names)
+        return not is_known or (any(found) and not all(found))
 
     def _bar(self, tally: Tally) -> float:
         """With none fitted, a clue must beat every general description of a scene: few do."""
@@ -209,10 +215,6 @@ def _sightings(spoken: Spoken, seen: Seen) -> list[Sighting]:
     """One for each thing that a sentence speaks of, or none if any is missing."""
     found = [next((seen[name] for name in names if name in seen), None) for names in spoken.things]
     return [one for one in found if one] if all(found) else []
-
-
-def _is_partly_seen(spoken: Spoken, seen: Seen) -> bool:
-    return {not seen.keys().isdisjoint(names) for names in spoken.things} == {True, False}
 
 
 def _worth(one: Sighting, apart: Difference | None, country: str) -> float:

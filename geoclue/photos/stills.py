@@ -91,10 +91,12 @@ class Still:
     @property
     def names_a_place(self) -> bool:
         """In words, as an archivist would enter them."""
+        from PIL.ImageFile import ImageFile
         from PIL.IptcImagePlugin import getiptcinfo
 
         with suppress(*DECODING_ERRORS):
-            if any(map((getiptcinfo(self.image) or {}).get, _IPTC_PLACES)):
+            found = getiptcinfo(self.image) if isinstance(self.image, ImageFile) else None
+            if found and any(map(found.get, _IPTC_PLACES)):
                 return True
         return any(one.names_a_place for one in self._embedded_xmp())
 
