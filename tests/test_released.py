@@ -54,8 +54,8 @@ def test_imported_clues_open_whole(cli, released, data):
     assert "mine 2 2" in cli("clues", "list").words
     stored = open_clues("mine")
     assert [(one.text[:12], one.origin, one.countries) for one in stored.clues] == [
-        ("Red wooden b", "notes.md", ("SE",)),
-        ("White marble", "notes.md", ("IN",)),
+        ("Red wooden b", "notes.md", ["SE"]),
+        ("White marble", "notes.md", ["IN"]),
     ]
     taj = data / "landmarks" / "taj-mahal.jpg"
     assert geoclue.Locator(clues=["mine"]).predict(taj).countries[0].code == "IN"

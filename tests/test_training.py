@@ -84,13 +84,14 @@ def test_a_trained_model_predicts_listens_to_priors_and_shows_its_clues(cli, toy
 
 def test_training_is_seeded_and_overwrites_nothing_unasked(cli, toy, tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
-        cli(*training(toy, tmp_path / name, "--seed", seed))
+        cli(*training(toy, tmp_path / name, "--seed", seed, "--recipe", "paper"))
     a, b, c = (weights(tmp_path / name)["weight"].tobytes() for name in "abc")
     assert a == b != c
     assert "--overwrite" in cli(*training(toy, tmp_path / "a")).err
     assert cli(*training(toy, toy / "photos", "--overwrite")).code == 2
     assert weights(tmp_path / "a")["weight"].tobytes() == a
-    assert cli(*training(toy, tmp_path / "a", "--seed", 2, "--overwrite")).code == 0
+    again = "--seed", 2, "--recipe", "paper", "--overwrite"
+    assert cli(*training(toy, tmp_path / "a", *again)).code == 0
     assert weights(tmp_path / "a")["weight"].tobytes() == c
 
 

@@ -82,7 +82,7 @@ def test_what_was_typed_decides_the_format_then_the_ending_then_the_config(cli, 
     (home / "config" / "config.toml").write_text('format = "jsonl"')
     assert start("a.CSV") == start("a.dat", "--format", "csv") == "file,erro"
     assert start("a.txt") == "set/a.jpg" and start("plain") == '{"file": '
-    for name in ("a.xlsx", "a.gpx"):
+    for name in ("a.xlsx", "a.shp"):
         run = cli("predict", "set/a.jpg", "--output", name)
         assert run.code == 2 and ".geojson" in run.err and not Path(name).exists()
 
