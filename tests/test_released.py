@@ -10,8 +10,8 @@ import pytest
 from conftest import ROOT
 
 import geoclue
-from geoclue.clues.importing import open_clues
 from geoclue.calibration import stored as calibration
+from geoclue.clues.importing import open_clues
 
 
 @pytest.fixture
