@@ -84,7 +84,7 @@ _SMALL = EncoderSpec(
     "Apache-2.0",
     load=lambda _: load_small(),
     megabytes=SMALL.megabytes,
-    accuracy="measured: 25/37/51/69% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
+    accuracy="measured: 25/37/52/70% of 2,019 Im2GPS3k test photos within 25/200/750/2,500 km",
     is_downloaded=SMALL.is_downloaded,
 )
 SPECS = [
