@@ -84,10 +84,8 @@ def geotag(
                 if not dry_run:
                     _write(path, packet)
         except (OSError, DataError) as error:
-            cause = getattr(error, "strerror", None) or error
-            tagged = Tagged(
-                tagged.file, why_not=f"its sidecar cannot be written: {cause}", failed=True
-            )
+            why = f"its sidecar cannot be written: {_cause(error)}"
+            tagged = Tagged(tagged.file, why_not=why, failed=True)
         yield tagged
     if line := finding.in_words(passed):
         progress.notice(line)
@@ -108,7 +106,7 @@ def undo_geotag(folder: str | os.PathLike[str], dry_run: bool = False) -> Iterat
                     path.unlink() if packet.is_empty else _write(path, packet)
                 yield str(path)
             except (OSError, DataError) as error:
-                yield Failure(str(path), str(getattr(error, "strerror", None) or error))
+                yield Failure(str(path), _cause(error))
 
 
 def estimate(one: Observation, knowledge: Knowledge, least: float) -> tuple[Tagged, dict[str, str]]:
@@ -183,9 +181,12 @@ def _left_alone(file: str) -> Tagged | None:
     except PhotoError as error:
         return Tagged(file, why_not=str(error), failed=True)
     except (OSError, DataError) as error:
-        cause = getattr(error, "strerror", None) or error
-        return Tagged(file, why_not=f"its sidecar cannot be read: {cause}", failed=True)
+        return Tagged(file, why_not=f"its sidecar cannot be read: {_cause(error)}", failed=True)
     return None
+
+
+def _cause(error: OSError | DataError) -> str:
+    return str(getattr(error, "strerror", None) or error)
 
 
 def _sidecars_for(photo: Path, naming: Naming, same_stem: Sequence[str]) -> list[Path]:

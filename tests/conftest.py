@@ -171,6 +171,13 @@ def installed():
     return run
 
 
+def in_two_processes(*arguments):
+    """Runs the command as torchrun does."""
+    launch = "-m torch.distributed.run --standalone --nproc-per-node 2 --local-addr 127.0.0.1"
+    command = [sys.executable, *launch.split(), "-m", "geoclue", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
 COLOURS = {"Sweden": (40, 60, 220), "Kenya": (220, 60, 40), "Brazil": (40, 200, 60)}
 GUIDE = """Swedish lakes are a deep blue colour.
 Red soil lines the roads of Kenya.

@@ -3,10 +3,9 @@
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
-from conftest import tagged
+from conftest import in_two_processes, tagged
 
 import geoclue
 from geoclue.encoding.cpu import CpuRunner
@@ -170,20 +169,9 @@ def test_two_photos_with_one_stem_never_share_a_sidecar(cli, archive):
 
 def test_two_processes_give_what_one_gives(cli, archive):
     (archive / "empty.jpg").touch()
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--nproc-per-node",
-        "2",
-    ]
     for command in (["predict", archive, "--format", "jsonl"], ["geotag", archive]):
         command = [*map(str, command), "--no-cache"]
-        two = subprocess.run(
-            [*launch, "--local-addr", "127.0.0.1", "-m", "geoclue", *command],
-            capture_output=True, text=True, timeout=300,
-        )  # fmt: skip
+        two = in_two_processes(*command)
         written = contents(archive)
         assert two.stdout == cli(*command).out != "", two.stderr
         assert contents(archive) == written and two.stderr.count("the file is empty") == 1

@@ -2,8 +2,6 @@ import json
 import os
 import pickle
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -13,7 +11,7 @@ import numpy as np
 import pytest
 import tiny_models
 import torch
-from conftest import COLOURS
+from conftest import COLOURS, in_two_processes
 from safetensors.numpy import load_file
 from torch.nn import functional
 
@@ -116,19 +114,8 @@ def test_a_stopped_run_resumes_to_the_same_model(cli, toy, tmp_path, monkeypatch
 @pytest.mark.parametrize("recipe", ["best", "paper"])
 def test_two_processes_match_one(cli, toy, tmp_path, recipe):
     cli(*training(toy, tmp_path / "one", "--recipe", recipe, "--no-cache"))
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--nproc-per-node",
-        "2",
-    ]
     command = training(toy, tmp_path / "two", "--recipe", recipe, "--no-cache")
-    done = subprocess.run(
-        [*launch, "--local-addr", "127.0.0.1", "-m", "geoclue", *map(str, command)],
-        capture_output=True, text=True, timeout=300,
-    )  # fmt: skip
+    done = in_two_processes(*command)
     assert done.stdout.count("Trained on") == 1, done.stderr
     features = [np.random.default_rng(0).normal(size=(20, 48)).astype(np.float32)]
     one, two = (TrainedModel.load(tmp_path / n).head.forward(features)[0] for n in ("one", "two"))

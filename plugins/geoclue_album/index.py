@@ -135,12 +135,15 @@ def _load(folder: Path) -> Index:
     return Index(*(np.load(folder / f"{name}.npy", "r") for name in ("rows", "codes")))
 
 
+def _walk(album: Path) -> Iterator[tuple[str, list[str]]]:
+    """An album that is a table has its photos beside it."""
+    return geoclue.folders_under(str(album if album.is_dir() else album.parent), Counter())
+
+
 def _folders(album: Path) -> dict[str, int]:
     """With the tables that may label their photos."""
     found = [album]
-    for folder, names in geoclue.folders_under(
-        str(album if album.is_dir() else album.parent), Counter()
-    ):
+    for folder, names in _walk(album):
         found += [Path(folder), *(Path(folder, n) for n in names if n.lower().endswith(".csv"))]
     return {str(path): path.stat().st_mtime_ns for path in found}
 
@@ -148,9 +151,7 @@ def _folders(album: Path) -> dict[str, int]:
 def _files(album: Path) -> str:
     """Changes if any file does."""
     digest = xxhash.xxh3_64()
-    for folder, names in geoclue.folders_under(
-        str(album if album.is_dir() else album.parent), Counter()
-    ):
+    for folder, names in _walk(album):
         for name in names:
             digest.update(os.fsencode(f"{folder}/{name} {_state(f'{folder}/{name}')}"))
     return digest.hexdigest()

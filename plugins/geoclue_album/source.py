@@ -35,10 +35,7 @@ class Album(Source):
 
     def neighbours(self, likeness: Floats, so_far: SoFar) -> tuple[Neighbours, Floats]:
         """With the belief so far."""
-        belief, street = (
-            _shares(so_far.background + so_far.picture),
-            so_far.views.scene.street_share,
-        )
+        belief, street = _belief(so_far), so_far.views.scene.street_share
         return Neighbours.of(likeness, self._positions, belief, street, self._atlas), belief
 
     def _by_likeness(self, likeness: Floats, so_far: SoFar) -> Shift | None:
@@ -54,13 +51,17 @@ class Album(Source):
         return Shift(Evidence(weights, note=f"its likeness to your photo {name}"))
 
     def _by_time(self, anchors: list[times.Anchor], so_far: SoFar) -> Shift:
-        expected, belief = _shares(so_far.background), _shares(so_far.background + so_far.picture)
+        expected, belief = _shares(so_far.background), _belief(so_far)
         weights = times.log_weights(anchors, self._index.rows, expected, belief, self._atlas)
         note = f"your photo {self._name(anchors[0].number)} was taken {anchors[0].gap}"
         return Shift(Evidence(weights, note=note))
 
     def _name(self, number: int) -> str:
         return str(self._index.rows["name"][number].decode(errors="ignore"))
+
+
+def _belief(so_far: SoFar) -> Floats:
+    return _shares(so_far.background + so_far.picture)
 
 
 def _shares(log_weights: Floats) -> Floats:
